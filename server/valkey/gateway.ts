@@ -6,6 +6,7 @@ import { logProblem } from '../../lambdas/platform/log.ts';
 import { LOG_EVENTS } from '../../lambdas/platform/names.ts';
 import { gathered, type Valkey } from './connection.ts';
 import { addressOf, Inbox, LEASE_TIMES, type LeaseTimes } from './inbox.ts';
+import { expanded, shortened } from './shorthand.ts';
 
 /** The sockets that this server holds. */
 export interface OwnSockets {
@@ -18,7 +19,7 @@ export interface OwnSockets {
 
 type Action = 'post' | 'probe' | 'close';
 
-/** What one turn of the event loop has for one other server. A line is an action, a socket's ID and any data. */
+/** What one turn of the event loop has for one other server. A line is an action, a socket's number there and any data. */
 interface Batch {
   lines: string[];
   needsAnswer: boolean;
@@ -80,14 +81,14 @@ export class ValkeyGateway implements Gateway {
   close = (socketId: string) => this.#act('close', socketId);
 
   async #act(action: Action, socketId: string, data = '', needsAnswer = true): Promise<Outcome> {
-    const [, serverId] = /^([\w-]+)\.\w+$/.exec(socketId) ?? [];
+    const [, serverId, socketNumber] = /^([\w-]+)\.(\w+)$/.exec(socketId) ?? [];
     // Such an ID is API Gateway's, from before the stack switched to servers.
     if (!serverId) return 'gone';
     if (serverId === this.serverId) return this.own[action](socketId, data);
 
     const batch = this.#batches.get(serverId) ?? this.#beginBatch(serverId);
     batch.needsAnswer ||= needsAnswer;
-    const index = batch.lines.push(`${action}\t${socketId}\t${data}`) - 1;
+    const index = batch.lines.push(`${action}\t${socketNumber}\t${shortened(data)}`) - 1;
     const outcomes = await batch.outcomes;
     const outcome = typeof outcomes === 'string' ? outcomes : (outcomes[index] ?? 'failed');
     if (outcome === 'failed') logProblem(LOG_EVENTS.pushFailed);
@@ -155,8 +156,8 @@ export class ValkeyGateway implements Gateway {
 
   #perform(lines: string[]): Outcome[] {
     return lines.map((line) => {
-      const [action, socketId = '', data = ''] = line.split('\t');
-      return this.own[action as Action](socketId, data);
+      const [action, socketNumber, data = ''] = line.split('\t');
+      return this.own[action as Action](`${this.serverId}.${socketNumber}`, expanded(data));
     });
   }
 }
