@@ -13,7 +13,7 @@ export async function seed(ctx: Context, people: Person[]): Promise<void> {
   const entry = toEntry(FRIENDS, ctx.now());
   const settings = { ...NEW_PROFILE.settings, mode: 'friends' } as const;
   const store = async ({ id, key, name, friends, absentFriends }: Person) => {
-    await rewriteProfile(ctx, key, (profile) => ({ ...profile, id, name, settings }));
+    await rewriteProfile(ctx, key, (profile) => ({ ...profile, id, name, nameIssuedAt: 0, settings }));
     const entries = Object.fromEntries([...friends, ...absentFriends].map((friend) => [friend.key, entry]));
     await ctx.durable.put({ ...recordKey(key), ...entries, revision: 1, v: 1 });
   };
