@@ -1,7 +1,7 @@
 import type { Context } from '../lambdas/core/context.ts';
-import { PRESENCE_SUMMARIES } from '../lambdas/core/presence/presence-store.ts';
 import { isRecordKey } from '../lambdas/features/friends/record.ts';
 import { cachedStore, newCache } from './cached-store.ts';
+import { PRESENCE_SUMMARIES } from './friend-summary.ts';
 import type { Valkey } from './valkey/connection.ts';
 import { type OwnSockets, ValkeyGateway } from './valkey/gateway.ts';
 import type { LeaseTimes } from './valkey/inbox.ts';

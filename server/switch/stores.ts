@@ -1,7 +1,6 @@
 import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { unmarshall } from '@aws-sdk/util-dynamodb';
 import { Cluster } from 'iovalkey';
-import { PRESENCE_SUMMARIES } from '../../lambdas/core/presence/presence-store.ts';
 import { DynamoDbStore } from '../../lambdas/platform/aws/dynamodb.ts';
 import { clientOptions } from '../../lambdas/platform/aws/pool.ts';
 import type { Environment } from '../../lambdas/platform/config.ts';
@@ -9,7 +8,9 @@ import { ENGINE_KEY } from '../../lambdas/platform/engine.ts';
 import { ENV, type Engine, SERVER_ENV } from '../../lambdas/platform/names.ts';
 import { allFinished } from '../../lambdas/platform/parallel.ts';
 import type { Item, Key, Store } from '../../lambdas/platform/store/store.ts';
+import { PRESENCE_SUMMARIES } from '../friend-summary.ts';
 import { connectValkey, type Valkey } from '../valkey/connection.ts';
+import { KeyNames } from '../valkey/key-names.ts';
 import { ValkeyStore } from '../valkey/store.ts';
 
 /** One engine's live store, with what only a switch needs of it. */
@@ -52,26 +53,23 @@ export function inDynamoDb(TableName: string): LiveStore {
 
 function inValkey(valkey: Valkey, prefix: string): LiveStore {
   const store = new ValkeyStore(valkey, prefix, Date.now, PRESENCE_SUMMARIES);
-  /** The keys of items, of their summaries and of their indexes. The servers' leases have no brace. */
+  const names = new KeyNames(prefix);
   async function* keyPages(): AsyncIterable<string[]> {
-    const match = `${prefix.replace(/[\\*?[\]]/g, '\\$&')}{*`;
     for (const node of valkey instanceof Cluster ? valkey.nodes('master') : [valkey]) {
       // A cluster's client connects to a node only when a command is routed to it.
       if (node.status === 'wait') await node.connect();
-      yield* node.scanStream({ match, count: PAGE_SIZE });
+      yield* node.scanStream({ match: names.pattern, count: PAGE_SIZE });
     }
-  }
-  function itemKeyIn(name: string): Key[] {
-    const [, pk, sk] = /^\{([^}]*)\}\/(.*)$/s.exec(name.slice(prefix.length)) ?? [];
-    return pk && sk ? [{ pk: decodeURIComponent(pk), sk }] : [];
   }
   return {
     store,
     async *pages() {
-      for await (const names of keyPages()) yield store.getMany([...new Set(names)].flatMap(itemKeyIn).filter(isData));
+      for await (const page of keyPages()) {
+        yield store.getMany([...new Set(page)].flatMap((name) => names.itemKeyIn(name) ?? []).filter(isData));
+      }
     },
     async empty() {
-      for await (const names of keyPages()) await allFinished(names.map((name) => valkey.del(name)));
+      for await (const page of keyPages()) await allFinished(page.map((name) => valkey.del(name)));
     },
   };
 }

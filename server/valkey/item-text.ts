@@ -1,21 +1,23 @@
-/** An item as Valkey holds it: a stamp that is new with each write, and then JSON. */
-import { randomBytes } from 'node:crypto';
+/**
+ * An item as Valkey holds it: a stamp that is new with each write, and then a JSON array without its closing bracket. The
+ * array ends with the members of the item's last set, so a script can add one by appending it.
+ */
 import { namedError } from '../../lambdas/platform/log.ts';
-import type { Item } from '../../lambdas/platform/store/store.ts';
+import { newStamp } from '../../lambdas/platform/store/compare-and-swap.ts';
+import type { Item, Key } from '../../lambdas/platform/store/store.ts';
 
 export const STAMP_LENGTH = 8;
 /** DynamoDB's limit, so that whatever one engine stores fits in the other. */
-const MAX_ITEM_BYTES = 400 * 1024;
+export const MAX_ITEM_BYTES = 400 * 1024;
 
-/** The attributes, and then the names of those that are sets and of those that are bytes, since JSON has neither. */
-type Written = [attributes: Item, sets?: string[], bytes?: string[]];
+/** JSON has neither sets nor bytes, so the attributes that are such are named. The key is in the name of Valkey's key. */
+type Written = [attributes: Record<string, unknown>, bytes?: string[], sets?: string[], ...lastSet: string[]];
 
 export const stampIn = (text: string) => text.slice(0, STAMP_LENGTH);
 
-export function textOf(item: Item): string {
+export function textOf({ pk: _pk, sk: _sk, ...attributes }: Item): string {
   const [sets, bytes]: [string[], string[]] = [[], []];
-  const attributes = { ...item };
-  for (const [name, value] of Object.entries(item)) {
+  for (const [name, value] of Object.entries(attributes)) {
     if (value instanceof Set) {
       sets.push(name);
       attributes[name] = [...value];
@@ -24,17 +26,19 @@ export function textOf(item: Item): string {
       attributes[name] = Buffer.from(value).toString('base64');
     } else checkPlain(value);
   }
-  const written: Written = sets.length + bytes.length > 0 ? [attributes, sets, bytes] : [attributes];
-  const text = randomBytes(6).toString('base64url') + JSON.stringify(written);
+  const { [sets.at(-1) ?? '']: lastSet = [], ...others } = attributes;
+  const written: Written =
+    sets.length + bytes.length > 0 ? [others, bytes, sets, ...(lastSet as string[])] : [attributes];
+  const text = newStamp() + JSON.stringify(written).slice(0, -1);
   if (Buffer.byteLength(text) > MAX_ITEM_BYTES) throw refusal('The item is over 400 KB.');
   return text;
 }
 
-export function itemIn(text: string): Item {
-  const [item, sets = [], bytes = []]: Written = JSON.parse(text.slice(STAMP_LENGTH));
-  for (const name of sets) item[name] = new Set(item[name] as string[]);
-  for (const name of bytes) item[name] = new Uint8Array(Buffer.from(item[name] as string, 'base64'));
-  return item;
+export function itemIn({ pk, sk }: Key, text: string): Item {
+  const [attributes, bytes = [], sets = [], ...lastSet]: Written = JSON.parse(`${text.slice(STAMP_LENGTH)}]`);
+  for (const name of sets) attributes[name] = new Set(name === sets.at(-1) ? lastSet : (attributes[name] as string[]));
+  for (const name of bytes) attributes[name] = new Uint8Array(Buffer.from(attributes[name] as string, 'base64'));
+  return Object.assign(attributes, { pk, sk });
 }
 
 /** JSON would silently turn these into something else. */

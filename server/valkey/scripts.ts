@@ -1,10 +1,10 @@
-/** The store's Lua script. It knows nothing of what an item holds, and uses only the commands of Redis 7.0. */
+/** The store's Lua scripts. They know nothing of what an item means, and use only the commands of Redis 7.0. */
 import type { Result } from 'iovalkey';
 import type { Valkey } from './connection.ts';
-import { STAMP_LENGTH } from './item-text.ts';
+import { MAX_ITEM_BYTES, STAMP_LENGTH } from './item-text.ts';
 
-/** An item's key, its partition's two indexes (sort keys in order, and by expiry), and its summary's key. All share a slot. */
-export type Keys = [item: string, order: string, expiry: string, summary: string];
+/** An item's key, its partition's two indexes, and the key of its summary if it has one. All share a slot. */
+export type Keys = [item: string, order: string, expiry: string, ...summary: string[]];
 
 export const DONE = 1;
 export const ANY_STAMP = '*';
@@ -12,34 +12,36 @@ export const ANY_STAMP = '*';
 /** An index entry outlasts its item by up to this, so that renewing the item seldom has to touch the indexes. */
 const INDEX_SLACK_SECONDS = 600;
 
+const REFUSE_IF_LATE = `
+local time = redis.call('TIME')
+local now = tonumber(time[1])
+if now * 1000 + time[2] / 1000 > deadline then return redis.error_reply('LATE The write came after its deadline.') end`;
+
 const SWAP = `
 local stamp, text, summary, sortKey = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local seconds, deadline = tonumber(ARGV[5]), tonumber(ARGV[6])
 local current = redis.call('GET', KEYS[1])
 if stamp ~= '${ANY_STAMP}' and string.sub(current or '', 1, ${STAMP_LENGTH}) ~= stamp then return current end
-
-local time = redis.call('TIME')
-local now = tonumber(time[1])
-if now * 1000 + time[2] / 1000 > deadline then return redis.error_reply('LATE The write came after its deadline.') end
+${REFUSE_IF_LATE}
 
 local function unlist(name)
   redis.call('ZREM', KEYS[2], name)
   redis.call('ZREM', KEYS[3], name)
 end
 if text == '' then
-  redis.call('DEL', KEYS[1], KEYS[4])
+  redis.call('DEL', KEYS[1], unpack(KEYS, 4))
   unlist(sortKey)
   return ${DONE}
 end
 
 if seconds then
   redis.call('SET', KEYS[1], text, 'EX', seconds)
-  if summary ~= '' then redis.call('SET', KEYS[4], summary, 'EX', seconds) end
+  if KEYS[4] then redis.call('SET', KEYS[4], summary, 'EX', seconds) end
   local listedUntil = current and tonumber(redis.call('ZSCORE', KEYS[3], sortKey))
   if listedUntil and listedUntil > now + seconds and listedUntil < math.huge then return ${DONE} end
 else
   redis.call('SET', KEYS[1], text)
-  if summary ~= '' then redis.call('SET', KEYS[4], summary) end
+  if KEYS[4] then redis.call('SET', KEYS[4], summary) end
 end
 
 for _, expired in ipairs(redis.call('ZRANGE', KEYS[3], '-inf', now - 1, 'BYSCORE', 'LIMIT', 0, 20)) do unlist(expired) end
@@ -51,6 +53,27 @@ for index = 2, 3 do
 end
 return ${DONE}`;
 
+const APPEND_MEMBER = `
+local stamp, setName, memberJson, deadline = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+local current = redis.call('GET', KEYS[1])
+if not current or #current + #memberJson >= ${MAX_ITEM_BYTES} then return current end
+local isRead, written = pcall(cjson.decode, string.sub(current, ${STAMP_LENGTH + 1}) .. ']')
+local sets = isRead and written[3]
+if not sets or sets[#sets] ~= setName then return current end
+for index = 5, #ARGV do
+  local value = written[1][ARGV[index]]
+  if value == nil or value == cjson.null then return current end
+end
+
+local member = cjson.decode(memberJson)
+for index = 4, #written do
+  if written[index] == member then return ${DONE} end
+end
+${REFUSE_IF_LATE}
+redis.call('SETRANGE', KEYS[1], 0, stamp)
+redis.call('APPEND', KEYS[1], ',' .. memberJson)
+return ${DONE}`;
+
 declare module 'iovalkey' {
   interface RedisCommander<Context> {
     /**
@@ -60,18 +83,35 @@ declare module 'iovalkey' {
      */
     swap(
       ...args: [
+        keyCount: number,
         ...Keys,
         stamp: string,
         text: string,
-        summary: string,
+        summary: Buffer | '',
         sortKey: string,
         keepSeconds: number | '',
         deadline: number,
+      ]
+    ): Result<typeof DONE | string | null, Context>;
+
+    /**
+     * Adds a member to the item's last set, and gives the item this new stamp, provided that the set has this name and the
+     * item has all the `required` attributes. Otherwise it returns the item's text.
+     */
+    appendMember(
+      ...args: [
+        key: string,
+        stamp: string,
+        setName: string,
+        memberJson: string,
+        deadline: number,
+        ...required: string[],
       ]
     ): Result<typeof DONE | string | null, Context>;
   }
 }
 
 export function defineScripts(valkey: Valkey): void {
-  valkey.defineCommand('swap', { numberOfKeys: 4, lua: SWAP });
+  valkey.defineCommand('swap', { lua: SWAP });
+  valkey.defineCommand('appendMember', { numberOfKeys: 1, lua: APPEND_MEMBER });
 }

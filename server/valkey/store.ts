@@ -1,10 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { namedError } from '../../lambdas/platform/log.ts';
 import { allFinished, backOff } from '../../lambdas/platform/parallel.ts';
+import { newStamp } from '../../lambdas/platform/store/compare-and-swap.ts';
 import { changed, holds } from '../../lambdas/platform/store/evaluate.ts';
 import type { Change, Condition, GetManyOptions, Item, Key, Range, Store } from '../../lambdas/platform/store/store.ts';
 import { gathered, type Valkey } from './connection.ts';
 import { itemIn, stampIn, textOf } from './item-text.ts';
+import { KeyNames } from './key-names.ts';
 import { ANY_STAMP, DONE, defineScripts, type Keys } from './scripts.ts';
 
 /** An item as it was when it had this stamp. */
@@ -13,10 +15,18 @@ interface Copy {
   item?: Item;
 }
 
-/** Short forms of some items, each written in the same step as its item, for readers who need no more. */
+/** Short forms of the items with one sort key, each written in the same step as its item, for readers who need no more. */
 export interface Summaries {
-  isKeptFor(key: Key): boolean;
-  of(item: Item): string;
+  sortKey: string;
+  pack(item: Item): Buffer;
+  unpack(bytes: Buffer): unknown;
+}
+
+interface WriteOptions {
+  condition?: Condition;
+  /** It replaces whatever is there. */
+  isBlind?: boolean;
+  deadline?: number;
 }
 
 const MISSING: Copy = { stamp: '' };
@@ -31,6 +41,21 @@ const PAGE_SIZE = 1000;
 const COPY_KEPT_MS = 2000;
 const MAX_COPIES = 1000;
 
+/** Nothing, unless all that the change does to an item with its `setIfMissing` is to add one member to one set. */
+function onlyMemberAdded({ add = {}, set, take, remove }: Change) {
+  const [[setName = '', members] = [], ...others] = Object.entries(add);
+  if (!(members instanceof Set) || members.size !== 1 || others.length > 0 || set || take || remove) return undefined;
+  return { setName, member: [...members][0] };
+}
+
+function itemsAmong<Value>(keys: Key[], found: (Value | null)[], asItem: (key: Key, value: Value) => Item): Item[] {
+  const items: Item[] = [];
+  found.forEach((value, index) => {
+    if (value) items.push(asItem(keys[index] as Key, value));
+  });
+  return items;
+}
+
 /**
  * A table in Valkey. Every read goes to the item's primary, so all are consistent. A condition or a change is worked out
  * here, from a copy of the item, and Valkey makes the write only if the item still has that copy's stamp.
@@ -39,13 +64,15 @@ export class ValkeyStore implements Store {
   /** Never trusted: a copy only saves reading an item again before a write. */
   readonly #copies = new LRUCache<string, Copy>({ ttl: COPY_KEPT_MS, max: MAX_COPIES });
   readonly #lastChanges = new Map<string, Promise<unknown>>();
+  readonly #names: KeyNames;
 
   constructor(
     private readonly valkey: Valkey,
-    private readonly prefix: string,
+    prefix: string,
     private readonly now: () => number = Date.now,
     private readonly summaries?: Summaries,
   ) {
+    this.#names = new KeyNames(prefix);
     defineScripts(valkey);
   }
 
@@ -55,25 +82,20 @@ export class ValkeyStore implements Store {
   }
 
   async get(key: Key) {
-    return (await this.#read(this.#itemKey(key))).item;
+    return (await this.#read(key)).item;
   }
 
-  async getMany(keys: Key[], { summaries = false }: GetManyOptions = {}) {
-    const valkey = gathered(this.valkey);
-    const isSummary = summaries && keys.every((key) => this.summaries?.isKeptFor(key));
-    const texts = await allFinished(
-      keys.map((key) => valkey.get(isSummary ? this.#summaryKey(key) : this.#itemKey(key))),
-    );
-    const items: Item[] = [];
-    keys.forEach(({ pk, sk }, index) => {
-      const text = texts[index];
-      if (text) items.push(isSummary ? { pk, sk, summary: text } : itemIn(text));
-    });
-    return items;
+  async getMany(keys: Key[], options?: GetManyOptions) {
+    const [valkey, { summaries }] = [gathered(this.valkey), this];
+    if (options?.summaries && summaries && keys.every(({ sk }) => sk === summaries.sortKey)) {
+      const found = await allFinished(keys.map(({ pk }) => valkey.getBuffer(this.#names.summary(pk))));
+      return itemsAmong(keys, found, ({ pk, sk }, bytes) => ({ pk, sk, summary: summaries.unpack(bytes) }));
+    }
+    return itemsAmong(keys, await allFinished(keys.map((key) => valkey.get(this.#names.item(key)))), itemIn);
   }
 
   async page(pk: string, { from, to, after, limit = PAGE_SIZE }: Range = {}) {
-    const [, order] = this.#keysOf({ pk, sk: '' });
+    const order = this.#names.order(pk);
     const items: Item[] = [];
     let last = after;
     // The index still lists items that have just expired, and they must not use up the page.
@@ -88,7 +110,7 @@ export class ValkeyStore implements Store {
   }
 
   async put(item: Item, condition?: Condition) {
-    return (await this.#write(item, condition, () => item, !condition)) !== undefined;
+    return (await this.#write(item, () => item, { condition, isBlind: !condition })) !== undefined;
   }
 
   async putMany(items: Item[]) {
@@ -96,13 +118,49 @@ export class ValkeyStore implements Store {
   }
 
   async update(key: Key, change: Change, condition?: Condition) {
-    return (await this.updateAndGet(key, change, condition)) !== undefined;
+    const added = !condition && key.sk !== this.summaries?.sortKey && onlyMemberAdded(change);
+    if (!added) return (await this.#change(key, change, { condition })) !== undefined;
+
+    // A user who comes online joins the near set of each friend nearby. That needs no read, and writes only their key.
+    const deadline = Date.now() + MAX_WRITE_DELAY_MS;
+    const args = [newStamp(), added.setName, JSON.stringify(added.member), deadline] as const;
+    const required = Object.keys(change.setIfMissing ?? {});
+    const found = await gathered(this.valkey).appendMember(this.#names.item(key), ...args, ...required);
+    this.#remember(key, found === DONE ? null : found);
+    return found === DONE || (await this.#change(key, change, { deadline })) !== undefined;
   }
 
-  /** This server's changes to one item take turns, or a crowd that joins one near set would mostly repeat its writes. */
-  async updateAndGet({ pk, sk }: Key, change: Change, condition?: Condition) {
-    const name = this.#itemKey({ pk, sk });
-    const write = () => this.#write({ pk, sk }, condition, (stored) => changed(stored ?? { pk, sk }, change));
+  updateAndGet(key: Key, change: Change, condition?: Condition) {
+    return this.#change(key, change, { condition });
+  }
+
+  async delete(key: Key, condition?: Condition) {
+    return (await this.#write(key, () => undefined, { condition, isBlind: !condition })) !== undefined;
+  }
+
+  async deleteMany(keys: Key[]) {
+    await allFinished(keys.map((key) => this.delete(key)));
+  }
+
+  #remember(key: Key, text: string | null): Copy {
+    const name = this.#names.item(key);
+    if (!text) {
+      this.#copies.delete(name);
+      return MISSING;
+    }
+    const copy = { stamp: stampIn(text), item: itemIn(key, text) };
+    this.#copies.set(name, copy);
+    return copy;
+  }
+
+  async #read(key: Key): Promise<Copy> {
+    return this.#remember(key, await gathered(this.valkey).get(this.#names.item(key)));
+  }
+
+  /** This server's changes to one item take turns, or a crowd that changes one item would mostly repeat its writes. */
+  async #change({ pk, sk }: Key, change: Change, options: WriteOptions): Promise<Item | undefined> {
+    const name = this.#names.item({ pk, sk });
+    const write = () => this.#write({ pk, sk }, (stored) => changed(stored ?? { pk, sk }, change), options);
     // If the change before it failed, so does this one, rather than wait out a time-out of its own.
     const written = this.#lastChanges.get(name)?.then(write) ?? write();
     this.#lastChanges.set(name, written);
@@ -113,66 +171,33 @@ export class ValkeyStore implements Store {
     }
   }
 
-  async delete(key: Key, condition?: Condition) {
-    return (await this.#write(key, condition, () => undefined, !condition)) !== undefined;
-  }
-
-  async deleteMany(keys: Key[]) {
-    await allFinished(keys.map((key) => this.delete(key)));
-  }
-
-  /** The braces make a cluster keep all of a partition on one node. */
-  #partitionOf = (pk: string) => `${this.prefix}{${pk.replace(/[%}]/g, encodeURIComponent)}}`;
-
-  #itemKey = ({ pk, sk }: Key) => `${this.#partitionOf(pk)}/${sk}`;
-
-  #summaryKey = ({ pk, sk }: Key) => `${this.#partitionOf(pk)}~${sk}`;
-
-  #keysOf(key: Key): Keys {
-    const partition = this.#partitionOf(key.pk);
-    return [`${partition}/${key.sk}`, `${partition}:order`, `${partition}:expiry`, this.#summaryKey(key)];
-  }
-
-  #remember(name: string, text: string | null): Copy {
-    if (!text) {
-      this.#copies.delete(name);
-      return MISSING;
-    }
-    const copy = { stamp: stampIn(text), item: itemIn(text) };
-    this.#copies.set(name, copy);
-    return copy;
-  }
-
-  async #read(name: string): Promise<Copy> {
-    return this.#remember(name, await gathered(this.valkey).get(name));
-  }
-
-  /** Returns the item as it then stands, or nothing if the condition failed. A blind write replaces whatever is there. */
+  /** Returns the item as it then stands, or nothing if the condition failed. */
   async #write(
     key: Key,
-    condition: Condition | undefined,
     next: (stored: Item | undefined) => Item | undefined,
-    isBlind = false,
+    { condition, isBlind, deadline = Date.now() + MAX_WRITE_DELAY_MS }: WriteOptions,
   ): Promise<Copy | undefined> {
-    const keys = this.#keysOf(key);
-    const [name] = keys;
-    const deadline = Date.now() + MAX_WRITE_DELAY_MS;
+    const name = this.#names.item(key);
+    const summaries = key.sk === this.summaries?.sortKey ? this.summaries : undefined;
+    const keys: Keys = [name, this.#names.order(key.pk), this.#names.expiry(key.pk)];
+    if (summaries) keys.push(this.#names.summary(key.pk));
     const isAllowed = ({ item }: Copy) => !condition || holds(condition, item);
     let copy = this.#copies.get(name) ?? MISSING;
-    if (!isAllowed(copy)) copy = await this.#read(name);
+    if (!isAllowed(copy)) copy = await this.#read(key);
 
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       if (!isAllowed(copy)) return undefined;
       const item = next(copy.item);
       const text = item ? textOf(item) : '';
       const keepSeconds = item?.ttl === undefined ? '' : Math.max(1, Math.ceil(Number(item.ttl) - this.now() / 1000));
-      const summary = item && this.summaries?.isKeptFor(key) ? this.summaries.of(item) : '';
+      const summary = item && summaries ? summaries.pack(item) : '';
       const stamp = isBlind ? ANY_STAMP : copy.stamp;
-      const found = await gathered(this.valkey).swap(...keys, stamp, text, summary, key.sk, keepSeconds, deadline);
+      const args = [stamp, text, summary, key.sk, keepSeconds, deadline] as const;
+      const found = await gathered(this.valkey).swap(keys.length, ...keys, ...args);
       // A cluster's client sends a command again when its answer is lost, and the second then finds the first's write.
-      if (found === DONE || found === text) return this.#remember(name, text);
-      copy = this.#remember(name, found);
-      if (attempt > 1) copy = await backOff(attempt - 2).then(() => this.#read(name));
+      if (found === DONE || found === text) return this.#remember(key, text);
+      copy = this.#remember(key, found);
+      if (attempt > 1) copy = await backOff(attempt - 2).then(() => this.#read(key));
     }
     throw namedError('Contention', 'The item kept changing.');
   }

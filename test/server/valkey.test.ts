@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { logFault } from '../../lambdas/platform/log.ts';
+import { changed } from '../../lambdas/platform/store/evaluate.ts';
 import { readAll } from '../../lambdas/platform/store/store.ts';
 import { ValkeyStore } from '../../server/valkey/store.ts';
 import { gatewayContract } from '../lambdas/platform/gateway-contract.ts';
@@ -47,7 +48,7 @@ describe.skipIf(lacksValkey()).each([
     });
 
     it("writes, expires and deletes an item's summary with the item", async () => {
-      const summaries = { isKeptFor: ({ sk }) => sk === 'item', of: ({ n }) => `n is ${n}` };
+      const summaries = { sortKey: 'item', pack: ({ n }) => Buffer.from(`n is ${n}`), unpack: String };
       const [store, key] = [new ValkeyStore(here.valkey, 'test:', Date.now, summaries as any), newKey()];
       const read = () => store.getMany([key], { summaries: true });
       await store.put({ ...key, n: 1 });
@@ -55,6 +56,8 @@ describe.skipIf(lacksValkey()).each([
       expect(await read()).toEqual([{ ...key, summary: 'n is 1' }]);
       await store.update(key, { add: { n: 1 } });
       expect([await read(), await store.getMany([key])]).toEqual([[{ ...key, summary: 'n is 2' }], [{ ...key, n: 2 }]]);
+      await store.delete({ ...key, sk: 'another' });
+      expect(await read()).toHaveLength(1);
       await store.delete(key);
       expect(await read()).toEqual([]);
       await store.put({ ...key, n: 3, ttl: 1 });
@@ -66,6 +69,46 @@ describe.skipIf(lacksValkey()).each([
       const names = Array.from({ length: 200 }, (_, index) => `user ${index}`);
       await Promise.all(names.map((name, index) => both[index % 2].update(key, { add: { members: new Set([name]) } })));
       expect((await both[0].get(key))?.members).toEqual(new Set(names));
+    });
+
+    describe('adding one member to a set', () => {
+      const adding = (member: string, more = {}) => ({ add: { members: new Set([member]) }, ...more });
+      const members = new Set(['ana']);
+
+      it('writes only that member, once, and keeps the expiry', async () => {
+        const [[mine, theirs], key] = [stores(), newKey()];
+        const [name, ttl] = [`test:{${key.pk}}/item`, Math.ceil(Date.now() / 1000) + 60];
+        await mine.put({ ...key, members, ttl });
+        await onEachNode('CONFIG', 'RESETSTAT');
+        const change = adding('b"é\\n', { setIfMissing: { ttl: ttl + 600 } });
+        await Promise.all([theirs.update(key, change), theirs.update(key, change)]);
+        expect((await onEachNode('INFO', 'commandstats')).join()).toContain('cmdstat_append:calls=1,');
+        expect(await here.valkey.ttl(name)).toBeGreaterThan(0);
+        // This server still has a copy from before, which must not replace the item.
+        const item = await mine.updateAndGet(key, { set: { n: 1 } });
+        expect(item).toEqual({ ...key, members: new Set(['ana', 'b"é\\n']), ttl, n: 1 });
+      });
+
+      it.each([
+        ['no set', { n: 1 }, {}],
+        ['another set after it', { members, later: new Set(['x']) }, {}],
+        ['another set and bytes before it', { earlier: new Set(['x']), bytes: new Uint8Array([1]), members }, {}],
+        ['an attribute to fill in', { members }, { setIfMissing: { n: 1 } }],
+        ['a null to fill in', { members, n: null }, { setIfMissing: { n: 1 } }],
+        ['an attribute to replace', { members, n: 0 }, { set: { n: 1 } }],
+        ["text that Valkey's JSON parser refuses", { members, text: '\ud800' }, {}],
+      ])('does as any other write for an item with %s', async (_, attributes, more) => {
+        const [[mine, theirs], key] = [stores(), newKey()];
+        await mine.put({ ...key, ...attributes });
+        await theirs.update(key, adding('ben', more));
+        expect(await mine.get(key)).toEqual(changed({ ...key, ...attributes }, adding('ben', more)));
+      });
+
+      it("refuses to pass DynamoDB's size", async () => {
+        const [[store], key] = [stores(), newKey()];
+        await store.put({ ...key, members, text: 'x'.repeat(400 * 1024 - 100) });
+        await expect(store.update(key, adding('y'.repeat(100)))).rejects.toMatchObject({ name: 'UnstorableItem' });
+      });
     });
 
     it('removes an item at its TTL, pages past it, and leaves no key without an expiry', async () => {
@@ -104,12 +147,14 @@ describe.skipIf(lacksValkey()).each([
 
     it('makes no write that reaches Valkey 6 s after it began', async () => {
       const [[store], key] = [stores(), newKey()];
-      await store.put({ ...key, n: 1 });
+      const members = new Set(['ana']);
+      await store.put({ ...key, n: 1, members });
       const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 6000);
       const writes = [store.put({ ...key, n: 2 }), store.update(key, { add: { n: 1 } }), store.delete(key)];
+      writes.push(store.update(key, { add: { members: new Set(['ben']) } }));
       clock.mockRestore();
       await Promise.all(writes.map((write) => expect(write).rejects.toThrow(/^LATE/)));
-      expect(await store.get(key)).toEqual({ ...key, n: 1 });
+      expect(await store.get(key)).toEqual({ ...key, n: 1, members });
     });
 
     it('refuses what JSON would change', async () => {

@@ -2,12 +2,12 @@ import { timeAfterSkew } from '../../platform/clock-skew.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { compareAndSwap } from '../../platform/store/compare-and-swap.ts';
 import { ItemKind } from '../../platform/store/item-kind.ts';
-import { type Item, type Key, ttlAt } from '../../platform/store/store.ts';
+import { type Item, ttlAt } from '../../platform/store/store.ts';
 import { NEW_PROFILE, readProfile, userItem, userKeyOf } from '../users/profile.ts';
 import { DAY_MS } from '../users/visibility.ts';
-import { friendPresenceOf, summaryOf } from './friend-summary.ts';
 import {
   dropExpired,
+  type FriendPresence,
   keptForCirclesUntil,
   mergeProfile,
   type Presence,
@@ -59,17 +59,11 @@ export async function readFriendPresences(ctx: Platform, userKeys: string[], { c
   const stored = await presences.storeIn(ctx).getMany(userKeys.map(presenceKey), { consistent, summaries: true });
   return stored.map((item) => ({
     key: userKeyOf(item),
-    presence: typeof item.summary === 'string' ? friendPresenceOf(item.summary) : forFriends(item),
+    presence: (item.summary as FriendPresence | undefined) ?? friendPresenceOf(item),
   }));
 }
 
-const forFriends = (item: Item) => friendPresenceIn(presences.upgraded(item));
-
-/** For a store that keeps summaries. */
-export const PRESENCE_SUMMARIES = {
-  isKeptFor: ({ sk }: Key) => sk === 'presence',
-  of: (item: Item) => summaryOf(forFriends(item)),
-};
+export const friendPresenceOf = (item: Item) => friendPresenceIn(presences.upgraded(item));
 
 /** Presence with its copy of the profile, also for a user who has none stored or has come back after an erasure. */
 export async function withProfile(ctx: Platform, userKey: string, presence: Presence | undefined): Promise<Presence> {

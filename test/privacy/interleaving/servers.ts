@@ -1,9 +1,9 @@
 import type { Context } from '../../../lambdas/core/context.ts';
-import { PRESENCE_SUMMARIES } from '../../../lambdas/core/presence/presence-store.ts';
 import { userWithId } from '../../../lambdas/core/users/profile.ts';
 import { isRecordKey, readRecord } from '../../../lambdas/features/friends/record.ts';
 import type { Store } from '../../../lambdas/platform/store/store.ts';
 import { cachedStore, newCache } from '../../../server/cached-store.ts';
+import { PRESENCE_SUMMARIES } from '../../../server/friend-summary.ts';
 import type { Server, Servers, World } from '../../lambdas/world.ts';
 import { Random } from '../../support/random.ts';
 
@@ -13,10 +13,10 @@ export const SKEW_MS = 20;
 function withSummaries(live: Store, onRead: () => void): Store {
   const getMany: Store['getMany'] = async (keys, options) => {
     const items = await live.getMany(keys, options);
-    if (!options?.summaries || !keys.every(PRESENCE_SUMMARIES.isKeptFor)) return items;
+    if (!options?.summaries || !keys.every(({ sk }) => sk === PRESENCE_SUMMARIES.sortKey)) return items;
     return items.map((item) => {
       onRead();
-      return { pk: item.pk, sk: item.sk, summary: PRESENCE_SUMMARIES.of(item) };
+      return { pk: item.pk, sk: item.sk, summary: PRESENCE_SUMMARIES.unpack(PRESENCE_SUMMARIES.pack(item)) };
     });
   };
   return Object.assign(Object.create(live), { getMany });

@@ -33,10 +33,11 @@ export async function claimNearSet(ctx: Context, userKey: string, epoch: number)
 /** Adds the user and each friend to one another's sets. It never replaces a set, as their scans are adding too. */
 export async function joinNearSets(ctx: Context, userKey: string, friendKeys: string[]): Promise<void> {
   if (friendKeys.length === 0) return;
-  const set = { ttl: ttlAt(ctx.now() + KEPT_MS) };
+  // A set that is there already got its TTL at its owner's last scan, or will at the one that is under way.
+  const setIfMissing = { ttl: ttlAt(ctx.now() + KEPT_MS) };
   const add = (owner: string) =>
     nearSets.update(ctx, nearSetKey(owner), {
-      set,
+      setIfMissing,
       add: { members: new Set(owner === userKey ? friendKeys : [userKey]) },
     });
   await inParallel([userKey, ...friendKeys], add, PARALLEL_WRITES);

@@ -1,18 +1,25 @@
+import { encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { friendPresenceOf, summaryOf } from '../../../../lambdas/core/presence/friend-summary.ts';
+import { packSummary, unpackSummary } from '../../server/friend-summary.ts';
 
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined });
 const time = fc.integer({ min: 1.7e12, max: 1.9e12 });
 // Few values, so that places often agree in one coordinate or in both.
-const degrees = fc.constantFrom(0, -33.8688197, 51.5007292);
+const degrees = fc.constantFrom(0, -33.8688197, 51.5007292, 180, 1e-9, 12.345678901234567);
 const place = { lat: degrees, lng: degrees };
 const precision = fc.constantFrom('exact', 'approximate', 'distance_only');
 const radius = fc.constantFrom(0.1, 5, 3.106855961);
 
 const friendPresence = fc.record({
   profile: fc.record({
-    id: maybe(fc.string()),
+    id: maybe(
+      fc.oneof(
+        fc.string(),
+        fc.uuid(),
+        fc.uuid().map((id) => id.toUpperCase()),
+      ),
+    ),
     name: maybe(fc.string({ unit: 'grapheme' })),
     avatarUrl: maybe(fc.constant('https://example.com/a.png')),
     arrivalAlerts: maybe(fc.boolean()),
@@ -51,22 +58,24 @@ const friendPresence = fc.record({
 it('gives back all that friends read of a presence', () => {
   fc.assert(
     fc.property(friendPresence, (presence) => {
-      expect(friendPresenceOf(summaryOf(presence))).toEqual(presence);
+      expect(unpackSummary(packSummary(presence))).toEqual(presence);
     }),
     { seed: 1, numRuns: 1000 },
   );
 });
 
 it('keeps every field in its place, and refuses a newer format', () => {
-  const text = '[1,1000,"ana","Ana",2,1,5,[["s.1",-1,7,5]],[1.5,2.5,60,3,10,1.6,2.6,90],[8,6,2],true,"u",9]';
+  const published = [15e6, 25e6, 60, 3, 10, 16e6, 26e6, 90];
+  const fields = [1000, 'ana', 'Ana', 2, 1, 5, [['s.1', -1, 7, 5]], published, [8, 6, 2], true, 'u', 9];
+  const [bytes, newer] = [1, 2].map((format) => Buffer.from(encode([format, ...fields])));
   const settings = { mode: 'close_friends', precision: 'approximate', radius_miles: 5, paused_until: 9 };
   const times = { updatedAt: 1000, freshUntil: 1060, friendsReadAt: 1003, keptUntil: 1090 };
-  expect(friendPresenceOf(text)).toEqual({
+  expect(unpackSummary(bytes)).toEqual({
     profile: { id: 'ana', name: 'Ana', avatarUrl: 'u', arrivalAlerts: true, settings },
     sockets: [{ id: 's.1', openedAt: 999, until: 1007, onScreen: true, isLean: false, pollsMoves: true }],
     published: { lat: 1.6, lng: 2.6, shown: { lat: 1.5, lng: 2.5 }, accuracyMeters: 10, ...times },
     anchor: { lat: 1.5, lng: 2.5, until: 1008, radiusMiles: 6, precision: 'distance_only' },
   });
-  expect(summaryOf(friendPresenceOf(text))).toBe(text);
-  expect(() => friendPresenceOf(text.replace('1', '2'))).toThrow('newer release');
+  expect(packSummary(unpackSummary(bytes))).toEqual(bytes);
+  expect(() => unpackSummary(newer)).toThrow('newer release');
 });
