@@ -7,7 +7,7 @@ import type { Apis } from './apis.ts';
 import type { Events } from './events.ts';
 import type { Handler } from './function.ts';
 import type { History, Pipeline } from './history.ts';
-import { type AlarmRule, MAXIMUM, namespaceOf, SUM, total } from './metrics.ts';
+import { type AlarmRules, MAXIMUM, namespaceOf, SUM, total } from './metrics.ts';
 import type { Servers } from './servers/servers.ts';
 import { serverRules } from './servers/watch.ts';
 import type { Table } from './table.ts';
@@ -27,10 +27,8 @@ export type LoggedMetrics = Record<keyof typeof LOG_EVENTS, IMetric>;
 
 const waitingIn = (queue: Queue) => queue.metricApproximateNumberOfMessagesVisible(MAXIMUM);
 
-export function alarmRules(
-  { handlers, tables, apis, timers, history, events, servers }: Watched,
-  logged: LoggedMetrics,
-): AlarmRule[] {
+export function alarmRules(watched: Watched, logged: LoggedMetrics): AlarmRules {
+  const { handlers, tables, apis, timers, history, events, servers } = watched;
   const functionErrors = handlers.map(({ fn }) => fn.metricErrors());
   const functionThrottles = handlers.map(({ fn }) => fn.metricThrottles());
   const tableThrottles = tables.flatMap((table) => [
@@ -39,99 +37,85 @@ export function alarmRules(
   ]);
   const gatewayErrors = [apis.httpStage.metricServerError(SUM), apis.socketStage.metric('ExecutionError', SUM)];
 
-  return [
-    {
-      name: 'Faults',
+  return {
+    Faults: {
       symptom: 'Requests or jobs are failing for a reason that is not the caller.',
       metric: logged.fault,
       threshold: 5,
     },
-    {
-      name: 'FunctionErrors',
+    FunctionErrors: {
       symptom: 'A function crashed or timed out.',
       metric: total('errors', functionErrors),
       threshold: 1,
     },
-    {
-      name: 'GatewayErrors',
+    GatewayErrors: {
       symptom: 'Clients are getting server errors from API Gateway.',
       metric: total('failures', gatewayErrors),
       threshold: 5,
     },
-    {
-      name: 'FunctionThrottles',
+    FunctionThrottles: {
       symptom: 'Lambda is refusing invocations.',
       metric: total('throttles', functionThrottles),
       threshold: 1,
     },
-    {
-      name: 'TableThrottles',
+    TableThrottles: {
       symptom: 'DynamoDB is refusing reads or writes.',
       metric: total('refusals', tableThrottles),
       threshold: 10,
     },
-    {
-      name: 'PushFailures',
+    PushFailures: {
       symptom: 'Messages are not reaching open sockets.',
       metric: logged.pushFailed,
       threshold: 50,
     },
-    {
-      name: 'TimerLag',
+    TimerLag: {
       symptom: 'Reminders, link expiry and erasure are running late.',
       metric: timers.queue.metricApproximateAgeOfOldestMessage(MAXIMUM),
       // Clear of a healthy job's longest delay, 15 minutes.
       threshold: Duration.minutes(20).toSeconds(),
     },
-    {
-      name: 'TimerDeadLetters',
+    TimerDeadLetters: {
       symptom: 'A reminder, notification, link expiry or erasure was given up on.',
       metric: waitingIn(timers.deadLetters),
       threshold: 1,
     },
-    ...(history
-      ? [
-          {
-            name: 'StreamWriteFailures' as const,
-            symptom: 'Fixes are not getting into history.',
-            metric: logged.streamWriteFailed,
-            threshold: 5,
-          },
-        ]
-      : []),
-    ...(history?.pipeline ? streamRules(history.pipeline, logged) : []),
-    ...(events ? eventRules(events) : []),
-    ...(servers ? serverRules(servers) : []),
-  ];
+    ...(history && {
+      StreamWriteFailures: {
+        symptom: 'Fixes are not getting into history.',
+        metric: logged.streamWriteFailed,
+        threshold: 5,
+      },
+    }),
+    ...(history?.pipeline && streamRules(history.pipeline, logged)),
+    ...(events && eventRules(events)),
+    ...(servers && serverRules(servers)),
+  };
 }
 
-function streamRules({ consumer, deadLetters }: Pipeline, logged: LoggedMetrics): AlarmRule[] {
-  return [
-    {
-      name: 'StreamLag',
+function streamRules({ consumer, deadLetters }: Pipeline, logged: LoggedMetrics): AlarmRules {
+  return {
+    StreamLag: {
       symptom: 'History is falling behind.',
       metric: consumer.fn.metric('IteratorAge', MAXIMUM),
       threshold: Duration.minutes(5).toMilliseconds(),
     },
-    {
-      name: 'BadRecords',
+    BadRecords: {
       symptom: 'The history consumer skipped a record that it could not read.',
       metric: logged.badRecord,
       threshold: 1,
     },
-    {
-      name: 'HistoryDeadLetters',
+    HistoryDeadLetters: {
       symptom: 'A batch of fixes could not be stored, and was skipped.',
       metric: waitingIn(deadLetters),
       threshold: 1,
     },
-  ];
+  };
 }
 
 /** This attempt comes some 20 minutes after the first, so a backend that only restarts raises no alarm. */
 const OVERDUE_ATTEMPT = 7;
 
-function eventRules({ consumer, deadLetters }: Events): AlarmRule[] {
+function eventRules({ consumer, deadLetters }: Events): AlarmRules {
   const overdue = consumer.fn.logGroup.addMetricFilter(EVENT_FAILED, {
     filterPattern: FilterPattern.all(
       FilterPattern.stringValue('$.message.event', '=', EVENT_FAILED),
@@ -140,18 +124,16 @@ function eventRules({ consumer, deadLetters }: Events): AlarmRule[] {
     metricNamespace: namespaceOf(consumer),
     metricName: EVENT_FAILED,
   });
-  return [
-    {
-      name: 'EventFailures',
+  return {
+    EventFailures: {
       symptom: "An event has not reached the app's backend for 20 minutes, and is still being retried.",
       metric: overdue.metric(SUM),
       threshold: 1,
     },
-    {
-      name: 'EventDeadLetters',
+    EventDeadLetters: {
       symptom: "An event did not reach the app's backend within a day, and waits to be replayed.",
       metric: waitingIn(deadLetters),
       threshold: 1,
     },
-  ];
+  };
 }

@@ -79,7 +79,9 @@ export class Apis extends Construct {
       resource: api.apiId,
       resourceName: `${stageName}/*/@connections/*`,
     });
-    handler.allowMatching('execute-api', ['ManageConnections'], connections, 'Connection IDs are made at run time.');
+    handler.allow('execute-api', ['ManageConnections'], connections, {
+      reason: 'Connection IDs are made at run time.',
+    });
     handler.configure({ callbackUrl: this.callbackUrl });
   }
 

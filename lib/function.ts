@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
-import { type Conditions, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
@@ -63,19 +63,10 @@ export class Handler extends Construct {
     });
   }
 
-  allow(service: string, actions: readonly string[], resource: string, conditions?: Conditions): void {
-    this.add({ service, actions, resource, conditions });
-  }
-
-  /** As `allow`, for a resource with a wildcard, which cdk-nag accepts only with a reason. */
-  allowMatching(
-    service: string,
-    actions: readonly string[],
-    pattern: string,
-    reason: string,
-    conditions?: Conditions,
-  ): void {
-    this.add({ service, actions, resource: pattern, conditions, reason });
+  allow(service: string, actions: readonly string[], resource: string, details?: Pick<Grant, 'conditions' | 'reason'>) {
+    const grant = { service, actions, resource, ...details };
+    this.grants.push(grant);
+    addGrant(this, this.role, grant);
   }
 
   /** Sets environment variables, leaving out those with no value. */
@@ -87,10 +78,5 @@ export class Handler extends Construct {
       this.environment[variable] = value;
       this.fn.addEnvironment(variable, value);
     }
-  }
-
-  private add(grant: Grant): void {
-    this.grants.push(grant);
-    addGrant(this, this.role, grant);
   }
 }

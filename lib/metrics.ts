@@ -3,14 +3,15 @@ import { type IMetric, MathExpression } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
 import type { NearbyFriendsAlarms } from './parts.ts';
 
-export interface AlarmRule {
-  /** Also its heading in docs/runbook.md. */
-  name: keyof NearbyFriendsAlarms;
+interface AlarmRule {
   symptom: string;
   metric: IMetric;
   /** Reached in one five-minute period. */
   threshold: number;
 }
+
+/** By each alarm's name, which is also its heading in docs/runbook.md. */
+export type AlarmRules = { [Name in keyof NearbyFriendsAlarms]?: AlarmRule };
 
 export const SUM = { statistic: 'Sum' };
 export const MAXIMUM = { statistic: 'Maximum' };

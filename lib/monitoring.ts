@@ -39,7 +39,7 @@ export class Monitoring extends Construct implements NearbyFriendsMonitoring {
       Object.entries(LOG_EVENTS).map(([name, event]) => [name, this.countLogged(event, watched)]),
     ) as LoggedMetrics;
 
-    const alarms = alarmRules(watched, logged).map(({ name, symptom, metric, threshold }) => {
+    const alarms = Object.entries(alarmRules(watched, logged)).map(([name, { symptom, metric, threshold }]) => {
       const alarm = new cloudwatch.Alarm(this, name, {
         alarmDescription: `${symptom} See docs/runbook.md#${name.toLowerCase()} in nearby-friends.`,
         metric,
@@ -53,13 +53,12 @@ export class Monitoring extends Construct implements NearbyFriendsMonitoring {
       return alarm;
     });
 
-    const dashboard = new cloudwatch.Dashboard(this, 'Dashboard');
-    dashboard.addWidgets(new cloudwatch.AlarmStatusWidget({ alarms, width: 24, height: 4 }));
-    dashboard.addWidgets(...trafficGraphs(watched));
-    dashboard.addWidgets(...alarms.map((alarm) => new cloudwatch.AlarmWidget({ alarm, title: alarm.node.id })));
+    this.dashboard = new cloudwatch.Dashboard(this, 'Dashboard');
+    this.dashboard.addWidgets(new cloudwatch.AlarmStatusWidget({ alarms, width: 24, height: 4 }));
+    this.dashboard.addWidgets(...trafficGraphs(watched));
+    this.dashboard.addWidgets(...alarms.map((alarm) => new cloudwatch.AlarmWidget({ alarm, title: alarm.node.id })));
     this.alarms = Object.fromEntries(alarms.map((alarm) => [alarm.node.id, alarm])) as NearbyFriendsAlarms;
-    this.dashboard = dashboard;
-    this.dashboardName = dashboard.dashboardName;
+    this.dashboardName = this.dashboard.dashboardName;
   }
 
   /** Counts one kind of log line over all the functions and servers. */

@@ -9,7 +9,7 @@ import { Handler } from './function.ts';
 import { History } from './history.ts';
 import { Monitoring } from './monitoring.ts';
 import { configureChannels, grantRegisterPhones, grantSend } from './notifications.ts';
-import { type Options, parseOptions } from './options.ts';
+import { parseOptions } from './options.ts';
 import { letOwnersInvite, makeOwnerAccounts } from './owners.ts';
 import type {
   NearbyFriendsFunctions,
@@ -68,10 +68,12 @@ export class NearbyFriends extends Construct {
 
     const apis = new Apis(this, { socket, http }, options);
     const queue = new Timers(this, timers, options.timerConcurrency);
+    const { maxFriends, fixesPerMinute, budgetPerMinute, minMoveMeters, shareCodeLength, adminOnly } = options;
     for (const handler of [socket, http, timers]) {
       apis.grantPush(handler);
       queue.grantSchedule(handler);
-      configureProduct(handler, options);
+      handler.configure({ maxFriends, fixesPerMinute, budgetPerMinute, minMoveMeters, shareCodeLength, adminOnly });
+      handler.configure({ historyHours: options.history?.hours });
       configureChannels(handler, options.notifications);
       handler.configure({ publicUrl: apis.publicUrl, socketUrl: apis.socketUrl });
     }
@@ -144,17 +146,4 @@ export class NearbyFriends extends Construct {
     };
     this.stream = history?.pipeline?.stream;
   }
-}
-
-function configureProduct(handler: Handler, options: Options): void {
-  const { maxFriends, fixesPerMinute, minMoveMeters, shareCodeLength, adminOnly, history } = options;
-  handler.configure({
-    maxFriends,
-    fixesPerMinute,
-    budgetPerMinute: options.budgetPerMinute,
-    minMoveMeters,
-    shareCodeLength,
-    adminOnly,
-    historyHours: history?.hours,
-  });
 }
