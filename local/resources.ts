@@ -62,7 +62,7 @@ export const RESOURCES = {
     {
       EventSourceArn: z.string(),
       FunctionName: z.string(),
-      BatchSize: z.number().optional(),
+      BatchSize: z.number(),
       BisectBatchOnFunctionError: z.boolean().default(false),
       DestinationConfig: z.object({ OnFailure: z.object({ Destination: z.string() }) }).optional(),
       FunctionResponseTypes: z.array(z.literal('ReportBatchItemFailures')).default([]),

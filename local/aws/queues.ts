@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Invoke } from '../functions.ts';
 import type { Log } from '../log.ts';
 import type { Meter } from '../meter.ts';
-import { arnOf, REGION } from '../names.ts';
+import { arnOf } from '../names.ts';
 import { SavedMap } from '../saved-map.ts';
 import type { EventSource, Stack } from '../stack.ts';
 import { nameIn } from '../template.ts';
@@ -99,7 +99,7 @@ export class Queues {
       const atOnce = queue.consumer?.ScalingConfig?.MaximumConcurrency ?? UNCAPPED_BATCHES;
       const running = () => this.#running.filter((id) => id === queue.id).length;
       while (queue.consumer && due.length > 0 && running() < atOnce) {
-        void this.#deliver(queue, queue.consumer, due.splice(0, queue.consumer.BatchSize ?? 10));
+        void this.#deliver(queue, queue.consumer, due.splice(0, queue.consumer.BatchSize));
       }
     }
   }
@@ -177,14 +177,11 @@ export class Queues {
 
 const receiptOf = ({ id, receiveCount }: Pick<QueuedMessage, 'id' | 'receiveCount'>) => `${id}#${receiveCount}`;
 
-const eventRecordOf = ({ id, queue, body, sentAtMs, receiveCount }: QueuedMessage) => ({
+/** A record of Lambda's event, with the fields that the handlers read. */
+const eventRecordOf = ({ id, queue, body, receiveCount }: QueuedMessage) => ({
   messageId: id,
   receiptHandle: receiptOf({ id, receiveCount }),
   body,
-  attributes: { ApproximateReceiveCount: String(receiveCount), SentTimestamp: String(sentAtMs) },
-  messageAttributes: {},
-  md5OfBody: md5(body),
-  eventSource: 'aws:sqs',
+  attributes: { ApproximateReceiveCount: String(receiveCount) },
   eventSourceARN: arnOf('sqs', queue),
-  awsRegion: REGION,
 });

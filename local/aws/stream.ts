@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Invoke, MAX_PAYLOAD_BYTES } from '../functions.ts';
 import type { Log } from '../log.ts';
-import { REGION } from '../names.ts';
 import type { EventSource, Stack } from '../stack.ts';
 import { nameIn, unsupported } from '../template.ts';
 import type { Queues } from './queues.ts';
@@ -16,22 +15,10 @@ const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
 interface StreamRecord {
-  kinesisSchemaVersion: '1.0';
   partitionKey: string;
   sequenceNumber: string;
   data: string;
-  approximateArrivalTimestamp: number;
 }
-
-const eventRecordOf = (kinesis: StreamRecord, consumer: EventSource) => ({
-  kinesis,
-  eventID: `${SHARD_ID}:${kinesis.sequenceNumber}`,
-  eventName: 'aws:kinesis:record',
-  eventSource: 'aws:kinesis',
-  eventSourceARN: consumer.EventSourceArn,
-  eventVersion: '1.0',
-  awsRegion: REGION,
-});
 
 /** The stack's Kinesis stream, as one shard in memory, and Lambda's poller on it. */
 export class Stream {
@@ -57,14 +44,7 @@ export class Stream {
   /** Appends a record, given in base64, and returns its sequence number. */
   put(partitionKey: string, data: string): string {
     const sequenceNumber = String(++this.#lastSequence);
-    const approximateArrivalTimestamp = Date.now() / 1000;
-    this.#waiting.push({
-      kinesisSchemaVersion: '1.0',
-      partitionKey,
-      sequenceNumber,
-      data,
-      approximateArrivalTimestamp,
-    });
+    this.#waiting.push({ partitionKey, sequenceNumber, data });
     return sequenceNumber;
   }
 
@@ -100,7 +80,7 @@ export class Stream {
   async #consume(consumer: EventSource): Promise<void> {
     this.#consuming = true;
     let bytes = 0;
-    const candidates = this.#waiting.slice(0, consumer.BatchSize ?? 100);
+    const candidates = this.#waiting.slice(0, consumer.BatchSize);
     const batch = candidates.filter(({ data }) => {
       bytes += data.length + RECORD_OVERHEAD_BYTES;
       return bytes <= MAX_PAYLOAD_BYTES;
@@ -109,13 +89,13 @@ export class Stream {
     await this.#deliver(consumer, batch, 0);
     this.#delivered = this.#delivered.concat(batch).slice(-REPLAYABLE_RECORDS);
     this.#consuming = false;
-    if (this.#waiting.length >= (consumer.BatchSize ?? 100)) this.poll();
+    if (this.#waiting.length >= consumer.BatchSize) this.poll();
   }
 
   /** Returns when every record has succeeded or been given up on. */
   async #deliver(consumer: EventSource, records: StreamRecord[], retriesUsed: number): Promise<void> {
     const { signal } = this.#stopping;
-    const event = { Records: records.map((record) => eventRecordOf(record, consumer)) };
+    const event = { Records: records.map((kinesis) => ({ kinesis })) };
     for (let retries = retriesUsed; !signal.aborted; retries++) {
       try {
         await this.setup.invoke(consumer.functionName, event);

@@ -10,23 +10,14 @@ export interface SocketLimits {
   lifetimeMs: number;
 }
 
-/** What the gateway knows of a client from its handshake on. */
-export interface Peer {
-  connectionId: string;
-  connectedAt: number;
-  domainName: string | undefined;
-  identity: { sourceIp: string | undefined; userAgent: string | undefined };
-}
-
 /** An accepted socket and its two time limits. A message either way counts as activity; a ping frame doesn't. */
 export class Connection {
-  /** Set when it was the gateway that closed the socket. */
-  closedWith: { code: number; reason: string } | undefined;
+  closedByGateway = false;
   readonly #idleTimer: NodeJS.Timeout;
   #lastArrival = 0;
 
   constructor(
-    readonly peer: Peer,
+    readonly id: string,
     private readonly socket: WebSocket,
     limits: SocketLimits,
   ) {
@@ -62,7 +53,7 @@ export class Connection {
 
   close(code: number, reason: string): void {
     if (this.open) {
-      this.closedWith = { code, reason };
+      this.closedByGateway = true;
       this.socket.close(code, reason);
     }
     setTimeout(() => this.socket.terminate(), CLOSE_GRACE_MS).unref();

@@ -38,19 +38,6 @@ export function callIntegration(route: Route, event: unknown, { invoke, log }: G
   });
 }
 
-/** The gateway's form of a time: `20/Jan/2024:11:55:00 +0000`. */
-export function requestTime(epochMs: number): string {
-  const [, day, month, year, time] = new Date(epochMs).toUTCString().split(' ');
-  return `${day}/${month}/${year}:${time} +0000`;
-}
-
-/** The values of each name, in the order they came. */
-export function groupValues(pairs: Iterable<[string, string]>): [string, string[]][] {
-  const groups = new Map<string, string[]>();
-  for (const [name, value] of pairs) groups.set(name, [...(groups.get(name) ?? []), value]);
-  return [...groups];
-}
-
 /** Node's raw headers, which alternate names and values, as pairs. */
 export const headerPairs = (raw: string[]) =>
   raw.flatMap((name, index): [string, string][] => (index % 2 === 0 ? [[name, raw[index + 1] ?? '']] : []));

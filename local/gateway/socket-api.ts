@@ -3,34 +3,20 @@ import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { Api } from '../stack.ts';
-import { Connection, type Peer, type SocketLimits } from './connection.ts';
+import { Connection, type SocketLimits } from './connection.ts';
 import { frameSizes } from './frame-sizes.ts';
-import {
-  callIntegration,
-  type GatewaySetup,
-  groupValues,
-  headerPairs,
-  type Outcome,
-  requestTime,
-  splitUrl,
-} from './integration.ts';
+import { callIntegration, type GatewaySetup, headerPairs, type Outcome, splitUrl } from './integration.ts';
 
 export const MAX_MESSAGE_BYTES = 128 * 1024;
 const MAX_FRAME_BYTES = 32 * 1024;
 const MAX_URL_LENGTH = 4096;
 const AWS_LIMITS: SocketLimits = { idleMs: 10 * 60_000, lifetimeMs: 2 * 3_600_000 };
+const EVENT_TYPES = { $connect: 'CONNECT', $default: 'MESSAGE', $disconnect: 'DISCONNECT' };
 const RESULT_KEYS = ['statusCode', 'headers', 'multiValueHeaders', 'body', 'isBase64Encoded'];
 const FAILURES = { error: 'Internal server error', timeout: 'Endpoint request timed out' };
 
 /** A message is billed for each 32 KB. */
 export const messageUnits = (bytes: number) => Math.max(1, Math.ceil(bytes / MAX_FRAME_BYTES));
-
-/** The gateway gives headers and query parameters twice: the last value of each name, and all of them. */
-function lastAndAll(pairs: Iterable<[string, string]>) {
-  const groups = groupValues(pairs);
-  if (groups.length === 0) return [];
-  return [Object.fromEntries(groups.map(([name, values]) => [name, values.at(-1)])), Object.fromEntries(groups)];
-}
 
 function refuse(socket: Duplex, status: number, message = STATUS_CODES[status]): void {
   const body = JSON.stringify({ message });
@@ -38,10 +24,9 @@ function refuse(socket: Duplex, status: number, message = STATUS_CODES[status]):
   socket.end(`${head.join('\r\n')}\r\nContent-Length: ${body.length}\r\n\r\n${body}`, () => socket.destroy());
 }
 
-/** API Gateway's WebSocket API. */
+/** API Gateway's WebSocket API. Its events have the fields that the handlers read. */
 export class SocketApi {
   readonly #connections = new Map<string, Connection>();
-  readonly #limits: SocketLimits;
   readonly #server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -54,10 +39,8 @@ export class SocketApi {
   constructor(
     private readonly api: Api,
     private readonly setup: GatewaySetup,
-    limits: Partial<SocketLimits> = {},
-  ) {
-    this.#limits = { ...AWS_LIMITS, ...limits };
-  }
+    private readonly limits: Partial<SocketLimits> = {},
+  ) {}
 
   /** Finds neither a socket whose `$connect` is still running nor one that is closing. */
   find(connectionId: string): Connection | undefined {
@@ -92,93 +75,60 @@ export class SocketApi {
     if ((request.url ?? '').length > MAX_URL_LENGTH) return refuse(socket, 414);
     if (!['', `/${this.api.stage}`].includes(path.replace(/\/$/, ''))) return refuse(socket, 403);
 
-    const peer: Peer = {
-      connectionId: `${randomBytes(11).toString('base64url')}=`,
-      connectedAt: Date.now(),
-      domainName: request.headers.host,
-      identity: { sourceIp: request.socket.remoteAddress, userAgent: request.headers['user-agent'] },
-    };
-    const [headers, multiValueHeaders] = lastAndAll(headerPairs(request.rawHeaders));
-    const [queryStringParameters, multiValueQueryStringParameters] = lastAndAll(new URLSearchParams(query));
-    const fields = { headers, multiValueHeaders, queryStringParameters, multiValueQueryStringParameters };
-    const outcome = await this.#call('$connect', peer, { eventType: 'CONNECT' }, fields);
+    const id = `${randomBytes(11).toString('base64url')}=`;
+    const outcome = await this.#call('$connect', id, {
+      headers: Object.fromEntries(headerPairs(request.rawHeaders)),
+      queryStringParameters: query ? Object.fromEntries(new URLSearchParams(query)) : undefined,
+    });
     if ('failure' in outcome)
       return refuse(socket, outcome.failure === 'timeout' ? 504 : 502, FAILURES[outcome.failure]);
     const status = outcome.result?.statusCode ?? 200;
     if (status < 200 || status > 299) return refuse(socket, status);
     if (this.#stopped) return refuse(socket, 503);
 
-    this.#server.handleUpgrade(request, socket, head, (accepted) => this.#accept(peer, accepted, socket));
+    this.#server.handleUpgrade(request, socket, head, (accepted) => this.#accept(id, accepted, socket));
     // `ws` accepts at once or never: the client has left, or its handshake was malformed.
-    if (!this.#connections.has(peer.connectionId)) this.#disconnected(peer, 1006, '');
+    if (!this.#connections.has(id)) this.#disconnected(id);
   }
 
-  #accept(peer: Peer, socket: WebSocket, wire: Duplex): void {
-    const connection = new Connection(peer, socket, this.#limits);
-    this.#connections.set(peer.connectionId, connection);
+  #accept(id: string, socket: WebSocket, wire: Duplex): void {
+    const connection = new Connection(id, socket, { ...AWS_LIMITS, ...this.limits });
+    this.#connections.set(id, connection);
     wire.prependListener(
       'data',
       frameSizes((bytes) => bytes > MAX_FRAME_BYTES && connection.close(1009, 'Message too big')),
     );
     socket.on('message', (data: Buffer, isBinary) => {
-      if (connection.closedWith) return;
+      if (connection.closedByGateway) return;
       if (isBinary) connection.close(1003, 'Binary is not supported');
       // Not awaited: one socket's messages are handled side by side, and can overtake each other.
       else void this.#receive(connection, data);
     });
     // `ws` has already closed the socket, with the code that fits the error.
-    socket.on('error', ({ code }: NodeJS.ErrnoException) => {
-      if (code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH') connection.closedWith ??= { code: 1009, reason: '' };
-    });
-    socket.on('close', (code, reason) => {
-      this.#connections.delete(peer.connectionId);
-      this.#disconnected(peer, connection.closedWith?.code ?? code, connection.closedWith?.reason ?? String(reason));
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      this.#connections.delete(id);
+      this.#disconnected(id);
     });
   }
 
   async #receive(connection: Connection, data: Buffer): Promise<void> {
     this.setup.meter.messages_in += messageUnits(data.length);
-    const context = {
-      eventType: 'MESSAGE',
-      messageId: randomUUID(),
-      requestId: randomUUID(),
-      requestTimeEpoch: connection.stampArrival(),
-    };
-    const { peer } = connection;
-    const outcome = await this.#call('$default', peer, context, { body: data.toString() });
+    const outcome = await this.#call('$default', connection.id, { body: data.toString() }, connection.stampArrival());
     if (!('failure' in outcome)) return;
     const message = FAILURES[outcome.failure];
-    connection.send(JSON.stringify({ message, connectionId: peer.connectionId, requestId: context.requestId }));
+    connection.send(JSON.stringify({ message, connectionId: connection.id, requestId: randomUUID() }));
   }
 
-  #disconnected(peer: Peer, disconnectStatusCode: number, disconnectReason: string): void {
-    if (this.#disconnectsToLose > 0) {
-      this.#disconnectsToLose--;
-      return;
-    }
-    const stubs = { Host: peer.domainName ?? '', 'x-api-key': '', 'X-Forwarded-For': '', 'x-restapi': '' };
-    const [headers, multiValueHeaders] = lastAndAll(Object.entries(stubs));
-    const context = { eventType: 'DISCONNECT', disconnectStatusCode, disconnectReason };
-    void this.#call('$disconnect', peer, context, { headers, multiValueHeaders });
+  #disconnected(id: string): void {
+    if (this.#disconnectsToLose > 0) this.#disconnectsToLose--;
+    else void this.#call('$disconnect', id, {});
   }
 
-  async #call(routeKey: string, peer: Peer, context: object, fields: object): Promise<Outcome> {
+  async #call(routeKey: keyof typeof EVENT_TYPES, id: string, fields: object, timeMs = Date.now()): Promise<Outcome> {
     const route = this.api.routes.get(routeKey);
     if (!route) return { result: null };
-    const now = Date.now();
-    const requestId = randomUUID();
-    const requestContext = {
-      routeKey,
-      requestId,
-      extendedRequestId: requestId,
-      requestTime: requestTime(now),
-      requestTimeEpoch: now,
-      messageDirection: 'IN',
-      stage: this.api.stage,
-      apiId: this.api.id,
-      ...peer,
-      ...context,
-    };
+    const requestContext = { routeKey, eventType: EVENT_TYPES[routeKey], connectionId: id, requestTimeEpoch: timeMs };
     const outcome = await callIntegration(route, { ...fields, requestContext, isBase64Encoded: false }, this.setup);
     const stray = 'result' in outcome && Object.keys(outcome.result ?? {}).find((key) => !RESULT_KEYS.includes(key));
     if (!stray) return outcome;
