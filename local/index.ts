@@ -36,8 +36,7 @@ import type { Template } from './template.ts';
 import { WEB_PUSH_PATH, webPushRelay } from './web-push.ts';
 import type { Webhook } from './webhook.ts';
 
-export type { Call, Fault, FaultRule } from './aws/faults.ts';
-export type { Meter } from './meter.ts';
+export type { Call, FaultRule } from './aws/faults.ts';
 
 export interface RuntimeOptions {
   /** The construct's options. */
@@ -60,7 +59,7 @@ export interface RuntimeOptions {
   environment?: Record<string, string | undefined>;
   /** Bundles to run in place of the built ones, by function name. */
   bundles?: Record<string, string>;
-  socketLimits?: Partial<SocketLimits>;
+  socketLimits?: SocketLimits;
   /** Receives the functions' output, the outbox and the runtime's own reports. By default they go to the console. */
   log?: Log;
 }
@@ -78,13 +77,11 @@ const DIST = join(dirname(nodeModule.createRequire(import.meta.url).resolve('nea
 /** Runs the built stack on one loopback port. */
 export async function startRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   const cleanups: (() => unknown)[] = [];
+  async function cleanUp() {
+    for (const cleanup of cleanups.reverse()) await cleanup();
+  }
   let stopping: Promise<void> | undefined;
-  const stop = () => {
-    stopping ??= (async () => {
-      for (const cleanup of cleanups.reverse()) await cleanup();
-    })();
-    return stopping;
-  };
+  const stop = () => (stopping ??= cleanUp());
   try {
     return { ...(await assemble(options, (cleanup) => cleanups.push(cleanup))), stop };
   } catch (error) {

@@ -34,9 +34,7 @@ const POLLER_ACTIONS = {
   sqs: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
 };
 
-type Lookup = <Type extends ResourceType>(type: Type) => Declared<Type>[];
-
-function lookupIn(template: Template, urls: Urls): Lookup {
+function lookupIn(template: Template, urls: Urls) {
   const resolve = resolverFor(template, urls);
   const declared = Object.entries(template.Resources)
     .filter(([, { Type }]) => !IGNORED_TYPES.includes(Type))

@@ -16,12 +16,7 @@ type Writes = { PutRequest?: { Item: Item } }[];
 type Batch = Record<string, Reads | Writes>;
 
 type Input = { TableName?: string; Item?: Item; RequestItems?: Batch; ConsistentRead?: boolean };
-
-interface Output {
-  ScannedCount?: number;
-  UnprocessedKeys?: Batch;
-  UnprocessedItems?: Batch;
-}
+type Output = { ScannedCount?: number };
 
 /** Refuses what DynamoDB refuses and dynalite accepts. dynalite measures text in characters, not bytes. */
 function checkLimits(input: Input): void {

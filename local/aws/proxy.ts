@@ -30,11 +30,10 @@ export class AwsProxy {
   ) {}
 
   /** Collects the functions' calls, in the order in which they start, until `stop` returns them. */
-  record(): { calls: Call[]; stop(): Call[] } {
+  record(): { stop(): Call[] } {
     const calls: Call[] = [];
     this.#recordings.add(calls);
     return {
-      calls,
       stop: () => {
         this.#recordings.delete(calls);
         return calls;

@@ -3,14 +3,13 @@ import nodeModule from 'node:module';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import type { Stack } from '../stack.ts';
 import type { Item } from './capacity.ts';
 import { AwsError } from './service.ts';
 
-type Callback<T> = (
-  error?: (Error & { body?: { __type: string; message?: string; Message?: string } }) | null,
-  value?: T,
-) => void;
+type Callback<T> = (error?: Error | null, value?: T) => void;
+type Refusal = { body?: { __type: string; message?: string; Message?: string } };
 
 type Input = Record<string, unknown> & { Key?: Item };
 
@@ -38,24 +37,19 @@ export interface TouchedItems {
 // a request touched, which its own capacity figures get wrong.
 const load = nodeModule.createRequire(import.meta.url);
 const { checkTypes, checkValidations, toLowerFirst } = load('dynalite/validations');
-const modulesByAction = new Map<string, ReturnType<typeof load>[]>();
 
-function runAction<Output>(store: Store, action: string, input: Input): Promise<Output> {
-  const modules =
-    modulesByAction.get(action) ??
-    ['actions', 'validations'].map((folder) => load(`dynalite/${folder}/${toLowerFirst(action)}`));
-  modulesByAction.set(action, modules);
-  const [perform, { types, custom }] = modules;
-  return new Promise<Output>((resolve, reject) => {
+async function runAction<Output>(store: Store, action: string, input: Input): Promise<Output> {
+  const perform = load(`dynalite/actions/${toLowerFirst(action)}`);
+  const { types, custom } = load(`dynalite/validations/${toLowerFirst(action)}`);
+  try {
     // dynalite changes what it is given, and grows a new item from its key.
     const data = checkTypes({ ...input, Key: input.Key && { ...input.Key } }, types);
     checkValidations(data, types, custom, store);
-    perform(store, data, (error: Error | null, output: Output) => (error ? reject(error) : resolve(output)));
-  }).catch((error: Parameters<Callback<void>>[0]) => {
-    if (!error?.body) throw error;
-    const { __type, message, Message } = error.body;
-    throw new AwsError(400, __type.replace(/.*#/, ''), message ?? Message ?? '');
-  });
+    return await promisify(perform)(store, data);
+  } catch (error) {
+    const { body } = error as Refusal;
+    throw body ? new AwsError(400, body.__type.replace(/.*#/, ''), body.message ?? body.Message ?? '') : error;
+  }
 }
 
 function watching(items: ItemDb, table: string, { keyed, ranged }: TouchedItems): ItemDb {
@@ -93,14 +87,11 @@ export async function openTables(specs: Stack['tables'], dataDir: string | undef
   }
 
   const { TableNames } = await runAction<{ TableNames: string[] }>(store, 'ListTables', {});
-  const descriptions = new Map<string, object>();
-  for (const { id: TableName, ...keys } of specs) {
-    if (!TableNames.includes(TableName)) {
-      await runAction(store, 'CreateTable', { TableName, ...keys, BillingMode: 'PAY_PER_REQUEST' });
-      // dynalite marks a table active from a timer, which must not find the store closed.
-      await sleep(1);
-    }
-    descriptions.set(TableName, { TableName, ...keys });
+  const descriptions = specs.map(({ id, ...keys }) => ({ TableName: id, ...keys }));
+  for (const description of descriptions.filter(({ TableName }) => !TableNames.includes(TableName))) {
+    await runAction(store, 'CreateTable', { ...description, BillingMode: 'PAY_PER_REQUEST' });
+    // dynalite marks a table active from a timer, which must not find the store closed.
+    await sleep(1);
   }
 
   return {
@@ -111,7 +102,7 @@ export async function openTables(specs: Stack['tables'], dataDir: string | undef
         options: action === 'BatchGetItem' ? { maxItemSize: 15 * 1024 * 1024 } : store.options,
         getItemDb: (table) => watching(store.getItemDb(table), table, touched),
         getTable(table, callback) {
-          const description = descriptions.get(table);
+          const description = descriptions.find(({ TableName }) => TableName === table);
           if (description) callback(null, description);
           else store.getTable(table, callback);
         },

@@ -5,9 +5,10 @@ const MAX_BUFFERED_BYTES = 4 * 1024 * 1024;
 /** How long a client has to answer a close before it is cut off. */
 const CLOSE_GRACE_MS = 1000;
 
+/** By default, API Gateway's own. */
 export interface SocketLimits {
-  idleMs: number;
-  lifetimeMs: number;
+  idleMs?: number;
+  lifetimeMs?: number;
 }
 
 /** An accepted socket and its two time limits. A message either way counts as activity; a ping frame doesn't. */
@@ -19,11 +20,11 @@ export class Connection {
   constructor(
     readonly id: string,
     private readonly socket: WebSocket,
-    limits: SocketLimits,
+    { idleMs = 10 * 60_000, lifetimeMs = 2 * 3_600_000 }: SocketLimits,
   ) {
     const goAway = () => this.close(1001, 'Going away');
-    this.#idleTimer = setTimeout(goAway, limits.idleMs);
-    const lifetimeTimer = setTimeout(goAway, limits.lifetimeMs);
+    this.#idleTimer = setTimeout(goAway, idleMs);
+    const lifetimeTimer = setTimeout(goAway, lifetimeMs);
     socket.on('message', () => this.#idleTimer.refresh());
     socket.on('close', () => {
       clearTimeout(this.#idleTimer);

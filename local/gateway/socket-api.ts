@@ -10,7 +10,6 @@ import { callIntegration, type GatewaySetup, headerPairs, type Outcome, splitUrl
 export const MAX_MESSAGE_BYTES = 128 * 1024;
 const MAX_FRAME_BYTES = 32 * 1024;
 const MAX_URL_LENGTH = 4096;
-const AWS_LIMITS: SocketLimits = { idleMs: 10 * 60_000, lifetimeMs: 2 * 3_600_000 };
 const EVENT_TYPES = { $connect: 'CONNECT', $default: 'MESSAGE', $disconnect: 'DISCONNECT' };
 const RESULT_KEYS = ['statusCode', 'headers', 'multiValueHeaders', 'body', 'isBase64Encoded'];
 const FAILURES = { error: 'Internal server error', timeout: 'Endpoint request timed out' };
@@ -39,7 +38,7 @@ export class SocketApi {
   constructor(
     private readonly api: Api,
     private readonly setup: GatewaySetup,
-    private readonly limits: Partial<SocketLimits> = {},
+    private readonly limits: SocketLimits = {},
   ) {}
 
   /** Finds neither a socket whose `$connect` is still running nor one that is closing. */
@@ -92,7 +91,7 @@ export class SocketApi {
   }
 
   #accept(id: string, socket: WebSocket, wire: Duplex): void {
-    const connection = new Connection(id, socket, { ...AWS_LIMITS, ...this.limits });
+    const connection = new Connection(id, socket, this.limits);
     this.#connections.set(id, connection);
     wire.prependListener(
       'data',
