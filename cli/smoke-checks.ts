@@ -37,13 +37,10 @@ async function checkLink(run: SmokeRun, { url, mover }: Subjects): Promise<void>
   // Turning sharing off, afterwards, ends the link too.
   const { share_code } = await mover.createShare({ expires_in_seconds: LINK_SECONDS });
   const viewer = view({ url, shareCode: share_code });
-  try {
-    await mover.postLocations(START);
-    await run.until("the viewer's position", () => viewer.state.get().location?.lat === START.lat);
-    await run.until('the link to end', () => viewer.state.get().endReason === 'expired', LINK_SECONDS);
-  } finally {
-    viewer.close();
-  }
+  run.afterwards("close the viewer's socket", () => viewer.close());
+  await mover.postLocations(START);
+  await run.until("the viewer's position", () => viewer.state.get().location?.lat === START.lat);
+  await run.until('the link to end', () => viewer.state.get().endReason === 'expired', LINK_SECONDS);
 }
 
 async function checkZone(run: SmokeRun, admin: AdminClient, user: Client): Promise<void> {

@@ -61,7 +61,7 @@ export async function localToken(url: string, claims: Record<string, unknown>): 
   }
 }
 
-export function localTokens(url: string, claims: Record<string, unknown>): TokenSource {
+function localTokens(url: string, claims: Record<string, unknown>): TokenSource {
   let token = '';
   return async ({ refresh }) => {
     if (refresh || (expiryOf(token) ?? 0) <= Date.now() / 1000) token = await localToken(url, claims);

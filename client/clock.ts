@@ -21,18 +21,12 @@ function jumped(): number {
 export const steadyNow = () => performance.now() + jumped();
 
 /** A timer for what must not outlast its time. It looks at the clock each second, as timeouts stop during sleep. */
-export class Deadline {
-  private readonly timer = new Timer();
-
-  set(seconds: number, action: () => void): void {
+export class Deadline extends Timer {
+  override set(seconds: number, action: () => void): void {
     const dueAt = steadyNow() + seconds * 1000;
     const left = () => (dueAt - steadyNow()) / 1000;
-    const wait = () => this.timer.set(Math.max(0, Math.min(1, left())), () => (left() > 0 ? wait() : action()));
+    const wait = () => super.set(Math.max(0, Math.min(1, left())), () => (left() > 0 ? wait() : action()));
     wait();
-  }
-
-  clear(): void {
-    this.timer.clear();
   }
 }
 

@@ -42,7 +42,7 @@ export interface ConnectionState {
   error?: NearbyError;
 }
 
-/** What differs between a user's socket, a viewer's and a source's. */
+/** What differs between a user's socket and a viewer's. */
 export interface Role {
   /** The query that lets the next socket in. */
   credentials(): Query | Promise<Query>;
@@ -54,7 +54,7 @@ export interface Role {
   explainRefusal(): Promise<unknown>;
   /** Stretches the heartbeat while nobody is looking. */
   heartbeatFactor?(): number;
-  onMessage?(message: Message): void;
+  onMessage(message: Message): void;
   onError(error: NearbyError): void;
 }
 
@@ -180,7 +180,7 @@ export class Connection {
       WebSocket: this.WebSocket,
       timeoutSeconds: this.timing.timeoutSeconds,
       heartbeatSeconds: () => this.timing.heartbeatSeconds * (this.role.heartbeatFactor?.() ?? 1),
-      onMessage: (message) => this.role.onMessage?.(message),
+      onMessage: (message) => this.role.onMessage(message),
       onError: (error) => this.role.onError(error),
       onClose: (reason) => this.forget(socket, reason),
     });

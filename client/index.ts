@@ -46,8 +46,7 @@ export type { NearbyZone, ZoneFeature, ZoneGeometry, ZoneImport } from '../proto
 export { type AdminClient, type AdminClientOptions, createAdminClient } from './admin.ts';
 export type { FriendshipImport, UserPair, ZoneImportOptions } from './admin-imports.ts';
 export type { CircleState, CircleWatch } from './circle-watch.ts';
-export type { Client, ClientOptions, ShareOptions } from './client.ts';
-export { createClient } from './client.ts';
+export { type Client, type ClientOptions, createClient, type ShareOptions } from './client.ts';
 export type { ConnectionState, ConnectionTiming } from './connection.ts';
 export { type DispatchOptions, type DispatchState, type DispatchWatch, watchDispatch } from './dispatch.ts';
 export { hasCode, NearbyError, type NearbyErrorCode } from './errors.ts';
