@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { battery } from './fix.ts';
 import { place } from './places.ts';
 import { message, seq } from './server-messages.ts';
-import { blankable, flag, integerBetween, line, name, shortList, userId } from './values.ts';
+import { blankable, flag, integerBetween, line, name, orDefault, shortList, userId } from './values.ts';
 
 export const MAX_MEMBERS = 50;
 export const MAX_CIRCLES = 10;
@@ -77,9 +77,9 @@ export type Circle = z.output<typeof circle>;
 const WEEK_SECONDS = 604_800;
 
 export const invitationRequest = z.strictObject({
-  expires_in_seconds: blankable(integerBetween(1, 30 * 86_400))
-    .transform((seconds) => seconds ?? WEEK_SECONDS)
-    .describe('Up to 30 days, and a week unless given.'),
+  expires_in_seconds: orDefault(integerBetween(1, 30 * 86_400), WEEK_SECONDS).describe(
+    'Up to 30 days, and a week unless given.',
+  ),
   email: blankable(
     z
       .string()

@@ -2,15 +2,8 @@ import * as z from 'zod';
 import { blankable, flag, instanceId, isBlank, numberBetween, time } from './values.ts';
 
 /** A reported position. Its `timestamp` is in epoch seconds. */
-export interface Fix {
-  lat: number;
-  lng: number;
-  accuracy_meters?: number;
-  heading?: number;
-  speed?: number;
+export interface Fix extends Omit<TimedFix, 'timestamp'>, Battery {
   timestamp?: number;
-  battery_percent?: number;
-  charging?: boolean;
 }
 
 export const latitude = numberBetween(-90, 90).describe('Degrees north, in WGS 84.');

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { timedFix } from './fix.ts';
-import { blankable, nextCursor, paging, time } from './values.ts';
+import { blankable, nextCursor, orDefault, paging, time } from './values.ts';
 
 export const historyPoint = timedFix.extend({
   device_id: z.string().nullable().describe('Null for a fix that came with no device token.'),
@@ -16,9 +16,9 @@ export const historyQuery = z
       "The earliest time, in any spelling of a fix's `timestamp`. By default the oldest kept.",
     ),
     to: blankable(time).describe('The latest time.'),
-    format: blankable(z.enum(['json', 'geojson', 'gpx']))
-      .transform((format) => format ?? 'json')
-      .describe('`json` by default. While more remain, every format has its cursor in a `next-cursor` header too.'),
+    format: orDefault(z.enum(['json', 'geojson', 'gpx']), 'json').describe(
+      '`json` by default. While more remain, every format has its cursor in a `next-cursor` header too.',
+    ),
     ...paging(MAX_POINTS_PER_PAGE),
   })
   .refine(({ from, to }) => from === undefined || to === undefined || from <= to, {

@@ -50,6 +50,10 @@ export const flag = z
 export const blankable = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((input) => (isBlank(input) ? undefined : input), schema.optional()).optional();
 
+/** The same for a field that has a default. */
+export const orDefault = <Schema extends z.ZodType>(schema: Schema, fallback: z.output<Schema>) =>
+  blankable(schema).transform((value) => value ?? fallback);
+
 export const isBlank = (input: unknown) => input == null || (typeof input === 'string' && input.trim() === '');
 
 // The space before the offset is a `+` that a query string left unescaped.
@@ -108,9 +112,9 @@ export const shortList = <Item extends z.ZodType>(list: z.ZodArray<Item>, max: n
 
 /** The query of a list that can grow. */
 export const paging = (defaultLimit: number, maxLimit = defaultLimit) => ({
-  limit: blankable(integerBetween(1, maxLimit))
-    .transform((limit) => limit ?? defaultLimit)
-    .describe(`The most items in a page: ${defaultLimit} unless given.`),
+  limit: orDefault(integerBetween(1, maxLimit), defaultLimit).describe(
+    `The most items in a page: ${defaultLimit} unless given.`,
+  ),
   cursor: blankable(z.string().max(512)).describe('The `next_cursor` of the page before.'),
 });
 

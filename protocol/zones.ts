@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { blankable, integerBetween, line, numberBetween, rejection } from './values.ts';
+import { blankable, integerBetween, line, numberBetween, orDefault, rejection } from './values.ts';
 
 const MAX_FEATURES_PER_UPLOAD = 500;
 export const MAX_UPLOAD_BYTES = 4 * 1024 * 1024;
@@ -82,12 +82,8 @@ export type ZoneImport = z.output<typeof zoneImport>;
 export const nearbyZonesQuery = z.object({
   lat: numberBetween(-90, 90),
   lng: numberBetween(-180, 180),
-  limit: blankable(integerBetween(1, 50))
-    .transform((limit) => limit ?? 10)
-    .describe('From 1 to 50; 10 unless given.'),
-  max_distance_meters: blankable(numberBetween(0, 500_000))
-    .transform((meters) => meters ?? 50_000)
-    .describe('Up to 500,000; 50,000 unless given.'),
+  limit: orDefault(integerBetween(1, 50), 10).describe('From 1 to 50; 10 unless given.'),
+  max_distance_meters: orDefault(numberBetween(0, 500_000), 50_000).describe('Up to 500,000; 50,000 unless given.'),
 });
 export type NearbyZonesQuery = z.output<typeof nearbyZonesQuery>;
 

@@ -16,10 +16,8 @@ export async function tellStateChanged(ctx: Platform, userKey: string | string[]
     const presences = await readPresences(ctx, [...new Set([userKey].flat())], { consistent: true });
     // A user who is being erased gets `session_ended` instead.
     const sockets = [...presences.values()].flatMap((each) => (each.profile.id ? openSockets(each, ctx.now()) : []));
-    await pushAll(
-      ctx,
-      sockets.map(({ id }) => ({ socketId: id, message })),
-    );
+    const pushes = sockets.map(({ id }) => ({ socketId: id, message }));
+    await pushAll(ctx, pushes);
   } catch (error) {
     logFault(error, 'state_changed');
   }

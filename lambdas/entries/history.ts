@@ -6,11 +6,9 @@ import { createPlatform } from '../platform/platform.ts';
 const ctx = createPlatform();
 
 export async function handler({ Records }: KinesisStreamEvent) {
+  const texts = Records.map(({ kinesis }) => Buffer.from(kinesis.data, 'base64').toString());
   try {
-    await storeRecords(
-      ctx,
-      Records.map(({ kinesis }) => Buffer.from(kinesis.data, 'base64').toString()),
-    );
+    await storeRecords(ctx, texts);
   } catch (error) {
     // Lambda halves a batch only when the invocation fails, and so closes in on a record that DynamoDB refuses.
     // Storing a point again is harmless. Lambda logs what is thrown, and the original error may quote a position.

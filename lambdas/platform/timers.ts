@@ -6,18 +6,12 @@ export interface Job {
   kind: string;
 }
 
-interface Timer<J extends Job = Job> {
-  v: number;
-  job: J;
-  dueAt: number;
-}
-
 export const TIMER_FORMAT = 1;
 const MAX_DELAY_SECONDS = 900;
 
 /** Runs `job` at `dueAt` (epoch ms). SQS can delay a message for 15 minutes, so a later timer is queued repeatedly. */
 export function schedule<J extends Job>(ctx: Platform, job: J, dueAt = ctx.now()): Promise<void> {
-  const timer: Timer<J> = { v: TIMER_FORMAT, job, dueAt };
+  const timer = { v: TIMER_FORMAT, job, dueAt };
   const delaySeconds = Math.ceil((dueAt - ctx.now()) / 1000);
   return ctx.queue.send(JSON.stringify(timer), Math.min(MAX_DELAY_SECONDS, Math.max(0, delaySeconds)));
 }

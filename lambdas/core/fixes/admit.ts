@@ -141,13 +141,8 @@ function place(
   if (!order) {
     // Whatever its order, a socket's fix shows that the device is still there.
     const isRenewed = delivery.via === 'socket' && own?.fix && own.freshUntil > now && own.freshUntil < freshUntil;
-    const renewed = isRenewed
-      ? ranked(
-          tracks.map((track) => (track === own ? { ...own, freshUntil } : track)),
-          now,
-        )
-      : undefined;
-    return { tracks: renewed, notShown: 'out_of_order' };
+    const renewed = tracks.map((track) => (track === own ? { ...own, freshUntil } : track));
+    return { tracks: isRenewed ? ranked(renewed, now) : undefined, notShown: 'out_of_order' };
   }
 
   const { sent, fix, friendsUntil } = dated;

@@ -77,11 +77,8 @@ export function ranked(tracks: DeviceTrack[], now: number): DeviceTrack[] {
 /** When the first track must give way to one that outlasts it, if it must. */
 export function handoverAt([first, ...others]: DeviceTrack[], now: number): number | undefined {
   const isOutlasted = first && first.freshUntil > now && others.some(({ freshUntil }) => freshUntil > first.freshUntil);
-  return isOutlasted
-    ? first.freshUntil > now + HANDOVER_MS
-      ? first.freshUntil - HANDOVER_MS
-      : first.freshUntil
-    : undefined;
+  if (!isOutlasted) return undefined;
+  return first.freshUntil > now + HANDOVER_MS ? first.freshUntil - HANDOVER_MS : first.freshUntil;
 }
 
 /** Takes in a device's newest fix. `isCoarse` says that it only renewed a better one. */

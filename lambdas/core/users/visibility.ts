@@ -46,18 +46,11 @@ function minutesLeft({ days, from, to }: Schedule['windows'][number], minute: nu
 
 const minuteOfDay = (clock: string) => Number(clock.slice(0, 2)) * 60 + Number(clock.slice(3, 5));
 
+const WALL_CLOCK = { weekday: 'short', hour: 'numeric', minute: 'numeric', hourCycle: 'h23' } as const;
 const wallClocks = new Map<string, Intl.DateTimeFormat>();
 
 function minuteOfWeek(timeZone: string, time: number): number {
-  const wallClock =
-    wallClocks.get(timeZone) ??
-    new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      weekday: 'short',
-      hour: 'numeric',
-      minute: 'numeric',
-      hourCycle: 'h23',
-    });
+  const wallClock = wallClocks.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { ...WALL_CLOCK, timeZone });
   wallClocks.set(timeZone, wallClock);
   const parts = wallClock.formatToParts(time);
   const part = (type: string) => parts.find((each) => each.type === type)?.value.toLowerCase() ?? '';

@@ -38,12 +38,8 @@ function accountOf(connection: Connection): string {
   const declared = ACCOUNTS[connection.kind];
   if (declared) return declared(connection as never);
   const { kind, pk: _pk, sk: _sk, ...fields } = connection as Connection & Partial<Key>;
-  return [
-    kind,
-    ...Object.values(fields)
-      .filter((value) => typeof value === 'string')
-      .sort(),
-  ].join('#');
+  const names = Object.values(fields).filter((value) => typeof value === 'string');
+  return [kind, ...names.sort()].join('#');
 }
 
 const isUser = (connection: Connection): connection is UserConnection => connection.kind === 'user';
@@ -59,7 +55,8 @@ export async function handleSocketEvent(ctx: Context, event: SocketEvent): Promi
   }
 }
 
-async function onConnect(ctx: Context, { requestContext, headers, queryStringParameters }: SocketEvent): Promise<void> {
+async function onConnect(ctx: Context, event: SocketEvent): Promise<void> {
+  const { requestContext, headers, queryStringParameters } = event;
   const bill = new Bill(ctx, { weight: 'connect' });
   const handshake = {
     ctx: { ...ctx, bill },
@@ -75,14 +72,12 @@ async function onConnect(ctx: Context, { requestContext, headers, queryStringPar
   try {
     if (connection) await bill.open(accountOf(connection));
   } catch (error) {
-    await disconnect(ctx, handshake.socketId);
+    await onDisconnect(ctx, event);
     throw error;
   }
 }
 
-const onDisconnect = (ctx: Context, { requestContext }: SocketEvent) => disconnect(ctx, requestContext.connectionId);
-
-async function disconnect(ctx: Context, socketId: string): Promise<void> {
+async function onDisconnect(ctx: Context, { requestContext: { connectionId: socketId } }: SocketEvent): Promise<void> {
   const connection = await findConnection<Connection>(ctx, socketId);
   if (!connection) return;
   for (const { disconnects } of FEATURES) await disconnects?.[connection.kind]?.(ctx, connection as never, socketId);
@@ -128,20 +123,19 @@ async function onMessage(ctx: Context, { requestContext, body = '' }: SocketEven
 
 /** The fields are returned beside any fault, so that the error can still echo a `request_id`. */
 function readMessage(body: string): { fields: Record<string, unknown>; fault?: unknown } {
-  const tooLarge =
-    Buffer.byteLength(body) > MAX_MESSAGE_BYTES
-      ? new AppError('too_large', 'A message can be at most 4 KB. Send a backlog to POST /v1/locations.')
-      : undefined;
   let fields: Record<string, unknown> = {};
+  let fault: unknown;
   try {
     fields = Object(parseJson(body));
-    if (fields.request_id != null && !requestId.safeParse(fields.request_id).success) {
-      throw new AppError('invalid_request', 'request_id must be a number, or a string of at most 256 characters.');
-    }
-    return { fields, fault: tooLarge };
-  } catch (fault) {
-    return { fields, fault: tooLarge ?? fault };
+  } catch (error) {
+    fault = error;
   }
+  if (Buffer.byteLength(body) > MAX_MESSAGE_BYTES) {
+    fault = new AppError('too_large', 'A message can be at most 4 KB. Send a backlog to POST /v1/locations.');
+  } else if (fields.request_id != null && !requestId.safeParse(fields.request_id).success) {
+    fault = new AppError('invalid_request', 'request_id must be a number, or a string of at most 256 characters.');
+  }
+  return { fields, fault };
 }
 
 async function dispatch<C extends Connection>(handlers: MessageHandlers<C>, incoming: Incoming<C>): Promise<void> {

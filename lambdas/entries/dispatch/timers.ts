@@ -5,7 +5,7 @@ import type { HopChecks, Jobs } from '../../core/feature.ts';
 import { latestOnAnyClock } from '../../platform/clock-skew.ts';
 import { logProblem } from '../../platform/log.ts';
 import { LOG_EVENTS } from '../../platform/names.ts';
-import { allFinished, inParallel } from '../../platform/parallel.ts';
+import { inParallel } from '../../platform/parallel.ts';
 import { schedule, TIMER_FORMAT } from '../../platform/timers.ts';
 import { FEATURES } from '../features.ts';
 
@@ -28,22 +28,20 @@ export async function runTimers(
   records: Pick<SQSRecord, 'messageId' | 'body'>[],
 ): Promise<SQSBatchResponse> {
   const batchItemFailures: SQSBatchResponse['batchItemFailures'] = [];
-  await allFinished(
-    records.map(async ({ messageId, body }) => {
-      let during = 'unreadable timer';
-      try {
-        const { job, dueAt } = knownTimer.parse(JSON.parse(body));
-        during = job.kind;
-        // It is on time by the clock that queued it, and another hop would take a whole second.
-        if (dueAt > ctx.now() && dueAt <= latestOnAnyClock(ctx, ctx.now())) await ctx.clockSkew?.waitOut();
-        const next = dueAt > ctx.now() ? ((await HOP_CHECKS[job.kind]?.(ctx, job as never, dueAt)) ?? 'hop') : 'run';
-        if (next === 'hop') await schedule(ctx, job, dueAt);
-        if (next === 'run') await JOBS[job.kind]?.(ctx, job as never);
-      } catch (error) {
-        logProblem(LOG_EVENTS.fault, error, { during, messageId });
-        batchItemFailures.push({ itemIdentifier: messageId });
-      }
-    }),
-  );
+  await inParallel(records, async ({ messageId, body }) => {
+    let during = 'unreadable timer';
+    try {
+      const { job, dueAt } = knownTimer.parse(JSON.parse(body));
+      during = job.kind;
+      // It is on time by the clock that queued it, and another hop would take a whole second.
+      if (dueAt > ctx.now() && dueAt <= latestOnAnyClock(ctx, ctx.now())) await ctx.clockSkew?.waitOut();
+      const next = dueAt > ctx.now() ? ((await HOP_CHECKS[job.kind]?.(ctx, job as never, dueAt)) ?? 'hop') : 'run';
+      if (next === 'hop') await schedule(ctx, job, dueAt);
+      if (next === 'run') await JOBS[job.kind]?.(ctx, job as never);
+    } catch (error) {
+      logProblem(LOG_EVENTS.fault, error, { during, messageId });
+      batchItemFailures.push({ itemIdentifier: messageId });
+    }
+  });
   return { batchItemFailures };
 }

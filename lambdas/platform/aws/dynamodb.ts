@@ -24,11 +24,6 @@ const toWire = (attributes: object): Attributes => marshall(attributes, { remove
 const keyOnWire = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
 const fromWire = (attributes: Attributes) => unmarshall(attributes) as Item;
 
-function expressionsOnWire(condition?: Condition, change?: Change) {
-  const { ExpressionAttributeValues: values, ...rest } = expressions(condition, change);
-  return { ...rest, ExpressionAttributeValues: values && toWire(values) };
-}
-
 /**
  * A DynamoDB table. It retries what a batch leaves undone. It converts items itself, because the SDK's document client
  * can't cache its middleware, and so builds it anew for each call.
@@ -73,7 +68,7 @@ export class DynamoDbStore implements Store {
   }
 
   async put(item: Item, condition?: Condition) {
-    const command = new PutItemCommand({ TableName: this.name, Item: toWire(item), ...expressionsOnWire(condition) });
+    const command = new PutItemCommand({ TableName: this.name, Item: toWire(item), ...expressions(condition) });
     return (await unlessConditionFails(this.client.send(command))) !== undefined;
   }
 
@@ -102,7 +97,7 @@ export class DynamoDbStore implements Store {
   }
 
   private writeTo(key: Key, condition?: Condition, change?: Change) {
-    return { TableName: this.name, Key: keyOnWire(key), ...expressionsOnWire(condition, change) };
+    return { TableName: this.name, Key: keyOnWire(key), ...expressions(condition, change) };
   }
 
   private writeMany(requests: WriteRequest[]): Promise<void> {

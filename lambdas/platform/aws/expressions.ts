@@ -1,11 +1,13 @@
+import type { AttributeValue } from '@aws-sdk/client-dynamodb';
+import { convertToAttr } from '@aws-sdk/util-dynamodb';
 import type { Change, Condition } from '../store/store.ts';
 
 /** A write's condition and change in DynamoDB's syntax. Every name and value is a placeholder, so text stays text. */
 export function expressions(condition?: Condition, change?: Change) {
   const names: string[] = [];
-  const values: unknown[] = [];
+  const values: AttributeValue[] = [];
   const name = (text: string) => `#${names.push(text)}`;
-  const value = (each: unknown) => `:${values.push(each)}`;
+  const value = (each: unknown) => `:${values.push(convertToAttr(each, { removeUndefinedValues: true }))}`;
 
   function test(part: Condition, isNested = false): string {
     if ('exists' in part) return `attribute_exists(${name(part.exists)})`;

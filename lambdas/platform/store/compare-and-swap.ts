@@ -50,6 +50,19 @@ export async function compareAndSwap<T extends Partial<Versioned & Stamped>, D e
   { read, guard = 'version' }: Options<Read> = {},
 ): Promise<D & { item?: T }> {
   const mark = guard === 'version' ? { writer: randomInt(2 ** 31) } : { stamp: newStamp() };
+
+  /** The result is falsy if the condition failed. */
+  async function write({ put, update }: D, marks: object, condition: Condition) {
+    if (update) {
+      const change = { ...update, set: { ...update.set, ...marks } };
+      const item = await kind.updateAndGet(ctx, key, change, condition as never);
+      return item && { item };
+    }
+    if (!put) return (await kind.storeIn(ctx).delete(key, condition)) && {};
+    const item = { ...put, ...key, ...marks } as T & Key;
+    return (await kind.storeIn(ctx).put(kind.withFormat(item), condition)) && { item };
+  }
+
   let decision: D | undefined;
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const startedAt = ctx.now();
@@ -64,27 +77,9 @@ export async function compareAndSwap<T extends Partial<Versioned & Stamped>, D e
 
     const marks = guard === 'version' ? { ...mark, version } : mark;
     const isUnchanged: Condition = stored ? { equals: [guard, stored[guard] ?? ''] } : IS_NEW;
-    const [written] = await allFinished([write(ctx, kind, key, decision, marks, isUnchanged), decision.alongside]);
+    const [written] = await allFinished([write(decision, marks, isUnchanged), decision.alongside]);
     if (written) return { ...decision, ...written };
     await backOff(attempt);
   }
   throw new AppError('unavailable', 'Too many changes arrived at once. Try again in a moment.');
-}
-
-/** The result is falsy if the condition failed. */
-async function write<T extends object>(
-  ctx: Platform,
-  kind: ItemKind<T>,
-  key: Key,
-  { put, update }: Decision<T>,
-  marks: object,
-  condition: Condition,
-): Promise<{ item?: T } | false | undefined> {
-  if (update) {
-    const item = await kind.updateAndGet(ctx, key, { ...update, set: { ...update.set, ...marks } }, condition as never);
-    return item && { item };
-  }
-  if (!put) return (await kind.storeIn(ctx).delete(key, condition)) && {};
-  const item = { ...put, ...key, ...marks } as T & Key;
-  return (await kind.storeIn(ctx).put(kind.withFormat(item), condition)) && { item };
 }
