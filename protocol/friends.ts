@@ -10,6 +10,7 @@ export const nearbyQuery = z.object({
 });
 
 export const listQuery = z.object(paging(1000));
+export type ListQuery = z.output<typeof listQuery>;
 
 export const friendChange = z.strictObject({
   close: z.boolean().optional().describe('Whether they see me in `close_friends` mode. Left as it is if missing.'),

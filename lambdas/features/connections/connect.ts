@@ -36,11 +36,8 @@ export async function connectUser(ctx: Context, socketId: string, token: UserTok
   await saveConnection(ctx, socketId, connection);
 
   const { before, after, now } = await changePresence(ctx, user.key, async (presence, now) => {
-    const current = withReplaced(
-      mergeProfile(presence, profile, now),
-      { instance, generation: generation && generation - 1 },
-      now,
-    );
+    const previousSocket = { instance, generation: generation && generation - 1 };
+    const current = withReplaced(mergeProfile(presence, profile, now), previousSocket, now);
     if (profile.id && !current.profile.id) throw beingErased();
     const others = await socketsToKeep(ctx, current, socketId);
     const socket = { id: socketId, openedAt: now, until, onScreen, instance, generation, isLean: lean || undefined };

@@ -5,7 +5,7 @@ import { userAccount } from '../../core/budget/bill.ts';
 import type { Context } from '../../core/context.ts';
 import type { Feature } from '../../core/feature.ts';
 import { isPresenceChange } from '../../core/position-change.ts';
-import type { MessageHandlers } from '../../core/socket-messages.ts';
+import type { Incoming } from '../../core/socket-messages.ts';
 import { userWithId } from '../../core/users/profile.ts';
 import { bearerToken, type UserToken, verifyToken } from '../../platform/auth/tokens.ts';
 import type { UserConnection } from '../../platform/sockets/connections.ts';
@@ -18,15 +18,13 @@ async function userToken(ctx: Context, text: string | undefined): Promise<UserTo
   throw new AppError('unauthorized', "An admin token is not a user. Use the user's own token.");
 }
 
-const messages: MessageHandlers<UserConnection> = {
-  async auth({ ctx, socketId, connection, fields }) {
-    const token = await userToken(ctx, parse(userMessages.auth, fields).token);
-    if (userWithId(token.userId).key !== connection.userKey) {
-      throw new AppError('unauthorized', "token is another user's. Open a new socket for them.");
-    }
-    await renewSocket(ctx, socketId, connection, token);
-  },
-};
+async function auth({ ctx, socketId, connection, fields }: Incoming<UserConnection>): Promise<void> {
+  const token = await userToken(ctx, parse(userMessages.auth, fields).token);
+  if (userWithId(token.userId).key !== connection.userKey) {
+    throw new AppError('unauthorized', "token is another user's. Open a new socket for them.");
+  }
+  await renewSocket(ctx, socketId, connection, token);
+}
 
 /** A user's sockets, from handshake to close. */
 export const connections: Feature = {
@@ -38,7 +36,7 @@ export const connections: Feature = {
       await connectUser(ctx, socketId, token, parse(userHandshake, query));
     },
   },
-  messages: { user: messages },
+  messages: { user: { auth } },
   accounts: { user: ({ userKey }: UserConnection) => userAccount(userKey) },
   disconnects: { user: (ctx, { userKey }: UserConnection, socketId) => disconnectUser(ctx, userKey, socketId) },
   async onPositionChanged(ctx, change) {

@@ -87,6 +87,7 @@ export async function createDevice(ctx: Context, userKey: string, wanted: NewDev
   const { role, kind = 'api', name = APP_NAMES[kind] } = wanted;
   const ttlSeconds = wanted.presence_ttl_seconds ?? DEFAULT_TTL_SECONDS[kind === 'api' ? 'api' : 'app'];
   const id = randomUUID();
+  const terms = { id, name, kind, role, ttlSeconds };
   // The SDK sends a write again when its answer is lost, and must not take a second slot for it.
   const freeOrOurs = { any: [IS_NEW, holds(id)] };
 
@@ -95,16 +96,7 @@ export async function createDevice(ctx: Context, userKey: string, wanted: NewDev
     const key = slotKey(userKey, slot);
     if (taken.has(key.sk)) continue;
     const token = newDeviceToken(userKey, slot);
-    const device = {
-      ...key,
-      id,
-      name,
-      kind,
-      role,
-      ttlSeconds,
-      tokenHash: hashDeviceToken(token),
-      createdAt: ctx.now(),
-    };
+    const device = { ...key, ...terms, tokenHash: hashDeviceToken(token), createdAt: ctx.now() };
     if (!(await deviceItems.put(ctx, device, freeOrOurs))) continue;
     await undoIfErased(ctx, { userKey }, () => ctx.durable.delete(device, holds(id)));
     if (kind === 'owntracks') await noteCircles(ctx, userKey);
@@ -178,12 +170,8 @@ export async function noteOutcome(
 ): Promise<void> {
   const at = ctx.now();
   // A heartbeat must not hide why the fixes before it were refused.
-  const {
-    result,
-    message,
-    notShown,
-    battery = seen?.battery,
-  } = outcome.result === 'no_position' && seen ? seen : outcome;
+  const latest = outcome.result === 'no_position' && seen ? seen : outcome;
+  const { result, message, notShown, battery = seen?.battery } = latest;
   const isSame = seen?.result === result && seen.message === message && seen.notShown === notShown;
   if (isSame && at - seen.at < SEEN_PRECISION_MS) return;
   try {

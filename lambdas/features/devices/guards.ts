@@ -11,7 +11,7 @@ import { isCourierKey, sourceOf } from '../tracking/keys.ts';
 import { readCourier } from '../trips/courier-item.ts';
 import { deviceWithToken, type Sender } from './devices.ts';
 import { isDeviceToken } from './token.ts';
-import { deviceIdsIn } from './trackers/osmand-fields.ts';
+import { deviceIdsIn } from './trackers/osmand.ts';
 
 /** A courier's source ID serves as a device token. */
 interface CourierSender {

@@ -44,14 +44,11 @@ export async function recordPostedFixes(
       return { accepted: 0, rejected: unreadable };
     }
     const sent = inOrderTaken(reading);
-    const fromDevice = {
+    const { after, now, fixes } = await recordFixes(ctx, toUser(userKey), sent, {
+      ...delivery,
       ttlSeconds: device?.ttlSeconds,
       deviceId: device?.id,
       isForHistoryOnly: device?.role === 'history',
-    };
-    const { after, now, fixes } = await recordFixes(ctx, toUser(userKey), sent, {
-      ...delivery,
-      ...fromDevice,
     });
     const { accepted, not_shown: notShown, rejected } = resultOf(reading, fixes);
     const dropped = rejected.find((each) => !unreadable.includes(each));

@@ -1,28 +1,42 @@
-import {
-  createdDevice,
-  device,
-  deviceChange,
-  deviceIdParam,
-  deviceList,
-  newDevice,
-} from '../../../protocol/devices.ts';
+import * as schemas from '../../../protocol/devices.ts';
+import { fixesQuery } from '../../../protocol/fix.ts';
+import type { Context } from '../../core/context.ts';
+import { readFixes } from '../../core/fixes/reading.ts';
 import { asUser } from '../../core/http/guards.ts';
 import { route } from '../../core/http/route.ts';
+import { isOnline } from '../../core/presence/presence.ts';
+import { readPresence } from '../../core/presence/presence-store.ts';
 import { changeDevice, createDevice, listDevices, revokeDevice } from './devices.ts';
-import { locationRoutes } from './location-routes.ts';
+import { asDeviceOrUser } from './guards.ts';
+import { recordPostedFixes } from './posted-fixes.ts';
 import { trackerRoutes } from './trackers/tracker-routes.ts';
 
 export const routes = [
-  ...locationRoutes,
+  route({
+    method: 'POST',
+    path: '/v1/locations',
+    summary: 'Report a fix, or a backlog of them in any order',
+    guard: asDeviceOrUser,
+    weight: 'fixes',
+    query: fixesQuery,
+    body: schemas.postedFixes,
+    status: 202,
+    response: schemas.locationsResult,
+    async handle(call) {
+      const { ctx, caller, body } = call;
+      const { live, ...result } = await recordPostedFixes(call, () => readFixes(body));
+      return { ...result, live: live ?? ('userKey' in caller && (await isUserOnline(ctx, caller.userKey))) };
+    },
+  }),
   ...trackerRoutes,
   route({
     method: 'POST',
     path: '/v1/devices',
     summary: 'Make a token with which a device or a tracker app can post my fixes',
     guard: asUser,
-    body: newDevice,
+    body: schemas.newDevice,
     status: 201,
-    response: createdDevice,
+    response: schemas.createdDevice,
     handle: ({ ctx, caller, body }) => createDevice(ctx, caller.key, body),
   }),
   route({
@@ -30,7 +44,7 @@ export const routes = [
     path: '/v1/devices',
     summary: 'My devices, and what became of the last request of each',
     guard: asUser,
-    response: deviceList,
+    response: schemas.deviceList,
     handle: async ({ ctx, caller }) => ({ devices: await listDevices(ctx, caller.key) }),
   }),
   route({
@@ -39,9 +53,9 @@ export const routes = [
     summary: "Change a device's name or role",
     guard: asUser,
     mayHide: true,
-    params: deviceIdParam,
-    body: deviceChange,
-    response: device,
+    params: schemas.deviceIdParam,
+    body: schemas.deviceChange,
+    response: schemas.device,
     handle: ({ ctx, caller, params, body }) => changeDevice(ctx, caller.key, params.id, body),
   }),
   route({
@@ -49,7 +63,12 @@ export const routes = [
     path: '/v1/devices/{id}',
     summary: "Revoke a device's token",
     guard: asUser,
-    params: deviceIdParam,
+    params: schemas.deviceIdParam,
     handle: ({ ctx, caller, params }) => revokeDevice(ctx, caller.key, params.id),
   }),
 ];
+
+async function isUserOnline(ctx: Context, userKey: string): Promise<boolean> {
+  const presence = await readPresence(ctx, userKey);
+  return presence !== undefined && isOnline(presence, ctx.now());
+}

@@ -95,10 +95,8 @@ export async function readFeed(ctx: Context, feedId: string): Promise<Feed | und
 
 export function feedEnded({ kind }: Feed, reason: EndReason): AppError {
   const subject = kind === 'link' ? 'This link' : 'This tracking session';
-  return new AppError(
-    'share_ended',
-    `${subject} ${reason === 'expired' ? 'has expired' : 'was ended'}. Ask for a new one.`,
-  );
+  const ending = reason === 'expired' ? 'has expired' : 'was ended';
+  return new AppError('share_ended', `${subject} ${ending}. Ask for a new one.`);
 }
 
 /** Due when a feed expires, and again soon after any end that left a viewer out of reach. */

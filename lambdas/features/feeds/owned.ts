@@ -22,12 +22,8 @@ export async function listWithOwner(ctx: Context, link: Link): Promise<void> {
 
 /** Notes when a link stopped being a reason to keep its owner's fixes. The first note stands, and returns true. */
 export function noteLinkEnd(ctx: Context, ownerKey: string, link: OwnedFeed): Promise<boolean> {
-  return ownedItems.update(
-    ctx,
-    ownedKey(ownerKey, link),
-    { set: { endedAt: Math.min(ctx.now(), link.until) } },
-    { all: [EXISTS, { missing: 'endedAt' }] },
-  );
+  const set = { endedAt: Math.min(ctx.now(), link.until) };
+  return ownedItems.update(ctx, ownedKey(ownerKey, link), { set }, { all: [EXISTS, { missing: 'endedAt' }] });
 }
 
 export const ownedLinks = (ctx: Context, ownerKey: string): Promise<OwnedFeed[]> =>

@@ -5,7 +5,7 @@ import { SOCKET_LIFETIME_MS } from '../../core/presence/presence.ts';
 import { groupBy } from '../../platform/collections.ts';
 import { inParallel } from '../../platform/parallel.ts';
 import { ItemKind } from '../../platform/store/item-kind.ts';
-import { EXISTS, IS_NEW, type Key, readAll, ttlAt } from '../../platform/store/store.ts';
+import { type Condition, EXISTS, IS_NEW, type Key, readAll, ttlAt } from '../../platform/store/store.ts';
 import { type Feed, feedItems, feedKey, feedPartition } from './feed.ts';
 
 /** A viewer's place in a feed. */
@@ -91,20 +91,11 @@ async function sitInAny(ctx: Context, feed: Feed, socketId: string, pages: numbe
     const [page = 0] = untried.splice(randomInt(untried.length), 1);
     const seat: Seat = { page, socketId, takenAt };
     const member = asMember(seat);
-    const sat = await seatPages.update(
-      ctx,
-      pageKey(feed.id, page),
-      { set: { page, ttl: ttlAt(takenAt + 2 * SOCKET_LIFETIME_MS) }, add: { seats: new Set([member]) } },
-      // The SDK sends a write again when its answer is lost, and the first copy may have filled the page.
-      {
-        any: [
-          { missing: 'seats' },
-          { hasFewerMembers: ['seats', capacity(feed, page)] },
-          { hasMember: ['seats', member] },
-        ],
-      },
-    );
-    if (sat) return seat;
+    const change = { set: { page, ttl: ttlAt(takenAt + 2 * SOCKET_LIFETIME_MS) }, add: { seats: new Set([member]) } };
+    const hasRoom: Condition<'seats'>[] = [{ missing: 'seats' }, { hasFewerMembers: ['seats', capacity(feed, page)] }];
+    // The SDK sends a write again when its answer is lost, and the first copy may have filled the page.
+    const isSeated: Condition<'seats'> = { hasMember: ['seats', member] };
+    if (await seatPages.update(ctx, pageKey(feed.id, page), change, { any: [...hasRoom, isSeated] })) return seat;
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import type { EndReason, FeedTerms, Share, ViewedFix } from '../../../protocol/feeds.ts';
+import type { EndReason, FeedStatus, FeedTerms, Share, ViewedFix } from '../../../protocol/feeds.ts';
 import type { Trip, TripOutcome } from '../../../protocol/trips.ts';
 import type { Context } from '../../core/context.ts';
 import type { Presence } from '../../core/presence/presence.ts';
@@ -17,6 +17,7 @@ import {
   type TrackingFeed,
   tracksOf,
 } from './feed.ts';
+import { pagesWithRoom } from './seats.ts';
 
 /** All that a feed's viewers may know. An open feed has no fix before the first, or while its owner has paused. */
 type View = OpenView | { ended: EndReason; outcome?: TripOutcome };
@@ -94,4 +95,16 @@ export async function openView(ctx: Context, feed: Feed): Promise<OpenView> {
   const view = await viewOf(ctx, feed);
   if (view.ended) throw feedEnded(feed, view.ended);
   return view;
+}
+
+/** A browser is never told why a handshake was refused, so a viewer asks here. Throws `share_ended` after the end. */
+export async function statusOfFeed(ctx: Context, feed: Feed): Promise<FeedStatus> {
+  const { precision, trip } = await openView(ctx, feed);
+  return {
+    ...termsOf(feed),
+    ...trip,
+    precision,
+    full: (await pagesWithRoom(ctx, feed)).length === 0,
+    location_ttl_seconds: feed.kind === 'session' ? feed.locationTtlSeconds : undefined,
+  };
 }

@@ -48,11 +48,8 @@ export async function dismissViewers(ctx: Context, feedId: string, reason: EndRe
   for (const waitMs of CLOSING_WAITS_MS) {
     if (waitMs > 0) await sleep(waitMs);
     const { feed, seats } = await readAudience(ctx, feedId);
-    const message: FeedMessage = {
-      type: 'share_ended',
-      reason,
-      outcome: feed?.kind === 'session' ? feed.outcome : undefined,
-    };
+    const outcome = feed?.kind === 'session' ? feed.outcome : undefined;
+    const message: FeedMessage = { type: 'share_ended', reason, outcome };
     const dismiss = ({ socketId }: Seat) => closeWith(ctx, socketId, message);
     const now = ctx.now();
     if (seats.length > PARALLEL_CLOSES) await schedule(ctx, job, now + TAKE_OVER_AFTER_MS);

@@ -17,10 +17,8 @@ export async function erase(ctx: Context, { userKey, deadline, finishedAt }: Era
   for (const [index, round] of chunks(others, PAIRS_PER_ROUND).entries()) {
     if (index > 0 && ctx.now() > deadline) return 'unfinished';
     await leaveNearSets(ctx, userKey, round);
-    await erasePairs(
-      ctx,
-      round.map((otherKey) => [userKey, otherKey]),
-    );
+    const pairs = round.map((otherKey): [string, string] => [userKey, otherKey]);
+    await erasePairs(ctx, pairs);
   }
   await allFinished([retireRecord(ctx, userKey), ctx.live.delete(nearSetKey(userKey))]);
   return undefined;

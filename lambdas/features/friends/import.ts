@@ -92,9 +92,8 @@ async function importRound(ctx: Context, rows: Row[], adds: boolean, reject: Rej
   const changeRow = async ({ index, users: [a, b] }: Row) => {
     try {
       if (adds) takeRoom(a, b);
-      changes.push(
-        await changePair(ctx, [a.key, b.key], recordOf(a.key), adds ? rules.join(a.id, b.id) : rules.remove),
-      );
+      const rule = adds ? rules.join(a.id, b.id) : rules.remove;
+      changes.push(await changePair(ctx, [a.key, b.key], recordOf(a.key), rule));
     } catch (error) {
       if (!(error instanceof AppError)) logFault(error, 'import_friendships');
       reject(index, error);

@@ -1,4 +1,4 @@
-import type { BlockList, FriendList } from '../../../protocol/friends.ts';
+import type { BlockList, FriendList, ListQuery } from '../../../protocol/friends.ts';
 import type { Context } from '../../core/context.ts';
 import { badCursor } from '../../core/http/cursor.ts';
 import { USER_KEY_LENGTH } from '../../core/users/profile.ts';
@@ -9,19 +9,14 @@ import { readOwnSides } from './pair.ts';
 import { keysWith, readRecord, relationshipWith } from './record.ts';
 import { type Status, statusOf } from './relationship.ts';
 
-interface Paging {
-  limit: number;
-  cursor?: string;
-}
-
-function pageOf(keys: string[], { limit, cursor }: Paging) {
+function pageOf(keys: string[], { limit, cursor }: ListQuery) {
   if (cursor && cursor.length !== USER_KEY_LENGTH) throw badCursor();
   const rest = keys.filter((key) => key > (cursor ?? '')).sort();
   return { keys: rest.slice(0, limit), next_cursor: rest.length > limit ? rest[limit - 1] : undefined };
 }
 
 /** `limit` counts friends and requests together. */
-export async function listFriends(ctx: Context, userKey: string, paging: Paging): Promise<FriendList> {
+export async function listFriends(ctx: Context, userKey: string, paging: ListQuery): Promise<FriendList> {
   const record = await readRecord(ctx, userKey);
   const { keys, next_cursor } = pageOf(keysWith(record, 'friends', 'incoming', 'outgoing'), paging);
   const keysIn = (status: Status) => keys.filter((key) => statusOf(relationshipWith(record, key)) === status);
@@ -30,11 +25,8 @@ export async function listFriends(ctx: Context, userKey: string, paging: Paging)
     readListedProfiles(ctx, keysIn('friends'), keysIn('incoming')),
     readOwnSides(ctx, userKey, keysIn('outgoing')),
   ]);
-  const ids = await readIds(
-    ctx,
-    userKey,
-    keysIn('friends').filter((key) => !profiles.get(key)?.id),
-  );
+  const withoutProfile = keysIn('friends').filter((key) => !profiles.get(key)?.id);
+  const ids = await readIds(ctx, userKey, withoutProfile);
 
   const list: FriendList = { friends: [], incoming: [], outgoing: [], next_cursor };
   for (const key of keys) {
@@ -53,7 +45,7 @@ export async function listFriends(ctx: Context, userKey: string, paging: Paging)
   return list;
 }
 
-export async function listBlocks(ctx: Context, userKey: string, paging: Paging): Promise<BlockList> {
+export async function listBlocks(ctx: Context, userKey: string, paging: ListQuery): Promise<BlockList> {
   const { keys, next_cursor } = pageOf(keysWith(await readRecord(ctx, userKey), 'blocked'), paging);
   const [ids, names] = await allFinished([readIds(ctx, userKey, keys), readBlockedNames(ctx, userKey, keys)]);
   const blocks = keys.flatMap((key) => {

@@ -89,44 +89,25 @@ export async function rewritePair(
   change: (sides: Sides) => Sides,
 ): Promise<PairChange> {
   const sidesOf = (item?: PairItem): Sides => ({ mine: item?.sides[myKey] ?? {}, theirs: item?.sides[theirKey] ?? {} });
-  const { before, earlierCancels, item } = await compareAndSwap(
-    ctx,
-    pairItems,
-    pairKey(myKey, theirKey),
-    (stored, version) => {
-      const before = sidesOf(stored);
-      const next = change(before);
-      const [mine, theirs] = [compact(next.mine), compact(next.theirs)];
-      if (isDeepStrictEqual({ mine, theirs }, before) && (stored || !isCopied)) return { before };
-      const { cancels, earlierCancels } = countCancels(stored?.cancels, myKey, before, { mine, theirs }, ctx.now());
-      const lastUnblockAt = before.mine.blocks && !mine.blocks ? ctx.now() : stored?.unblockedAt;
-      const unblockedAt = isErasure ? undefined : lastUnblockAt;
-      const keptUntil = Math.max(ctx.now() + EMPTY_PAIR_KEPT_MS, (unblockedAt ?? 0) + unblockKeptMs(ctx) + DAY_MS);
-      const ttl = mine.otherId || theirs.otherId ? undefined : ttlAt(keptUntil);
-      const event = earlierCancels > 0 ? undefined : eventOf(myKey, before, { mine, theirs }, version);
-      const unqueued = isErasure ? undefined : withEvent(ctx, stored?.unqueued, event);
-      return {
-        before,
-        earlierCancels,
-        put: {
-          cancels: isErasure ? undefined : cancels,
-          sides: { [myKey]: mine, [theirKey]: theirs },
-          unblockedAt,
-          unqueued,
-          ttl,
-        },
-      };
-    },
-  );
-  return {
-    myKey,
-    theirKey,
-    before,
-    after: sidesOf(item),
-    earlierCancels,
-    version: item?.version ?? 0,
-    unqueued: item?.unqueued,
+  const decide = (stored: PairItem | undefined, version: number) => {
+    const before = sidesOf(stored);
+    const next = change(before);
+    const [mine, theirs] = [compact(next.mine), compact(next.theirs)];
+    if (isDeepStrictEqual({ mine, theirs }, before) && (stored || !isCopied)) return { before };
+    const { cancels, earlierCancels } = countCancels(stored?.cancels, myKey, before, { mine, theirs }, ctx.now());
+    const lastUnblockAt = before.mine.blocks && !mine.blocks ? ctx.now() : stored?.unblockedAt;
+    const unblockedAt = isErasure ? undefined : lastUnblockAt;
+    const keptUntil = Math.max(ctx.now() + EMPTY_PAIR_KEPT_MS, (unblockedAt ?? 0) + unblockKeptMs(ctx) + DAY_MS);
+    const ttl = mine.otherId || theirs.otherId ? undefined : ttlAt(keptUntil);
+    const event = earlierCancels > 0 ? undefined : eventOf(myKey, before, { mine, theirs }, version);
+    const unqueued = isErasure ? undefined : withEvent(ctx, stored?.unqueued, event);
+    const sides = { [myKey]: mine, [theirKey]: theirs };
+    const put = { cancels: isErasure ? undefined : cancels, sides, unblockedAt, unqueued, ttl };
+    return { before, earlierCancels, put };
   };
+  const { before, earlierCancels, item } = await compareAndSwap(ctx, pairItems, pairKey(myKey, theirKey), decide);
+  const { version = 0, unqueued } = item ?? {};
+  return { myKey, theirKey, before, after: sidesOf(item), earlierCancels, version, unqueued };
 }
 
 function eventOf(userKey: string, before: Sides, after: Sides, version: number): PairEvent | undefined {
@@ -151,11 +132,8 @@ export async function readOwnSides(
   otherKeys: string[],
   options?: ReadOptions,
 ): Promise<Map<string, Side>> {
-  const pairs = await pairItems.getMany(
-    ctx,
-    otherKeys.map((key) => pairKey(myKey, key)),
-    options,
-  );
+  const keys = otherKeys.map((key) => pairKey(myKey, key));
+  const pairs = await pairItems.getMany(ctx, keys, options);
   return new Map(
     pairs.flatMap(({ sides }) => {
       const mine = sides[myKey];

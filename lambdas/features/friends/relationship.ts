@@ -34,20 +34,15 @@ export const mirrored = (relationship: Relationship): Relationship => ({
 
 /** The stored order of the flags, lowest bit first. */
 const FLAGS = ['wants', 'wanted', 'close', 'closeToThem', 'muted', 'mutedByThem', 'blocks'] as const;
+type Flag = (typeof FLAGS)[number];
 const FLAG_VALUES = 2 ** FLAGS.length;
 
 /** A relationship and its pair's version in one number, so that comparing entries compares versions. */
 export const toEntry = (relationship: Relationship, version: number) =>
   FLAGS.reduce((entry, flag, bit) => entry + (relationship[flag] ? 2 ** bit : 0), version * FLAG_VALUES);
 
-const RELATIONSHIPS = Array.from(
-  { length: FLAG_VALUES },
-  (_, bits) =>
-    Object.fromEntries(FLAGS.map((flag, bit) => [flag, Boolean(bits & (2 ** bit))])) as Record<
-      keyof Relationship,
-      boolean
-    >,
-);
+const flagsIn = (bits: number) => Object.fromEntries(FLAGS.map((flag, bit) => [flag, Boolean(bits & (2 ** bit))]));
+const RELATIONSHIPS = Array.from({ length: FLAG_VALUES }, (_, bits) => flagsIn(bits) as Record<Flag, boolean>);
 
 export const relationshipIn = (entry = 0) => RELATIONSHIPS[entry % FLAG_VALUES] as Relationship;
 export const versionIn = (entry: number) => Math.floor(entry / FLAG_VALUES);

@@ -13,13 +13,10 @@ const onlyBlock = ({ blocks, otherId }: Side): Side => (blocks ? { blocks, other
 
 export const put =
   (theirId: string, { close, label }: FriendChange) =>
-  (sides: Sides) => {
-    const { mine } = sides;
+  ({ mine, theirs }: Sides): Sides => {
     if (mine.blocks) throw new AppError('forbidden', 'You have blocked this user. Unblock them first.');
-    return {
-      ...sides,
-      mine: { ...mine, otherId: theirId, wants: true, close: close ?? mine.close, label: label ?? mine.label },
-    };
+    const marks = { close: close ?? mine.close, label: label ?? mine.label };
+    return { mine: { ...mine, otherId: theirId, wants: true, ...marks }, theirs };
   };
 
 export const remove = ({ mine, theirs }: Sides): Sides => ({ mine: onlyBlock(mine), theirs: onlyBlock(theirs) });

@@ -81,11 +81,8 @@ async function claimCode(ctx: Context, terms: Omit<Link, 'id'>): Promise<Link> {
   const link = { ...terms, id: randomKey(ctx.config.shareCodeLength) };
   // The SDK sends a write again when its answer is lost, and must not leave a first code that erasure can't find.
   const writer = randomUUID();
-  const isOurs = await linkItems.put(
-    ctx,
-    { ...link, ...feedKey(link.id), ttl: feedTtl(ctx, link.until), writer },
-    { any: [IS_NEW, { equals: ['writer', writer] }] },
-  );
+  const item = { ...link, ...feedKey(link.id), ttl: feedTtl(ctx, link.until), writer };
+  const isOurs = await linkItems.put(ctx, item, { any: [IS_NEW, { equals: ['writer', writer] }] });
   return isOurs ? link : claimCode(ctx, terms);
 }
 

@@ -4,8 +4,7 @@ import { asUser } from '../../core/http/guards.ts';
 import { type Guard, route } from '../../core/http/route.ts';
 import { payAsViewer } from '../feeds/accounts.ts';
 import type { Link } from '../feeds/feed.ts';
-import { statusOfFeed } from '../feeds/status.ts';
-import { openView, termsOf } from '../feeds/view.ts';
+import { openView, statusOfFeed, termsOf } from '../feeds/view.ts';
 import { createLink, findLink, listLinks, revokeLink } from './links.ts';
 
 const codeParam = z.object({ code: z.string().describe('The share code.') });

@@ -1,8 +1,7 @@
 import { ECDH } from 'node:crypto';
 import { AppError } from '../../../protocol/errors.ts';
 import type { WebPushSubscription } from '../../../protocol/notifications.ts';
-import type { Context } from '../../core/context.ts';
-import { Receivers, receiverIdOf } from './receivers.ts';
+import { Receivers } from './receivers.ts';
 
 /** A browser, known by its push subscription. */
 interface Browser extends WebPushSubscription {
@@ -31,7 +30,7 @@ function isOnCurve(publicKey: string): boolean {
   }
 }
 
-export async function registerBrowser(ctx: Context, userKey: string, { endpoint, keys }: WebPushSubscription) {
+export function checkSubscription({ endpoint, keys }: WebPushSubscription): void {
   if (!isPushService(endpoint)) {
     throw new AppError(
       'invalid_request',
@@ -41,5 +40,4 @@ export async function registerBrowser(ctx: Context, userKey: string, { endpoint,
   if (!isOnCurve(keys.p256dh)) {
     throw new AppError('invalid_request', 'keys.p256dh is not a P-256 public key. Send it as the browser gave it.');
   }
-  await browsers.add(ctx, receiverIdOf(endpoint), { userKey, endpoint, keys });
 }

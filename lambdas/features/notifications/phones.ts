@@ -2,7 +2,7 @@ import type { PushPlatform } from '../../../protocol/notifications.ts';
 import type { Context } from '../../core/context.ts';
 import { missingChannel } from './choices.ts';
 import type { Notice } from './notice.ts';
-import { Receivers, receiverIdOf } from './receivers.ts';
+import { Receivers } from './receivers.ts';
 import { deleteEndpoint, openEndpoint, sendPush } from './sns.ts';
 
 /** An app on a phone, known by its push token. */
@@ -19,12 +19,11 @@ export const phones = new Receivers<Phone>('phone', async (ctx, { platform, endp
   if (applicationOf(ctx, platform)) await deleteEndpoint(endpointArn);
 });
 
-export async function registerPhone(ctx: Context, userKey: string, token: string, platform: PushPlatform) {
+/** Makes the phone's endpoint at SNS. */
+export async function openPhone(ctx: Context, userKey: string, token: string, platform: PushPlatform): Promise<Phone> {
   const applicationArn = applicationOf(ctx, platform);
   if (!applicationArn) throw missingChannel(`platform ${platform}`, `${platform}ApplicationArn`);
-  const endpointArn = await openEndpoint(applicationArn, token);
-
-  await phones.add(ctx, receiverIdOf(token), { userKey, platform, endpointArn });
+  return { userKey, platform, endpointArn: await openEndpoint(applicationArn, token) };
 }
 
 /** Sends only while the phone is still this user's, and drops it once Apple or Google has rejected its token. */

@@ -10,8 +10,10 @@ const MAX_OF_A_KIND = 10;
 /** A receiver's ID, from its push token or its endpoint. */
 export const receiverIdOf = (address: string) => createHash('sha256').update(address).digest('base64url').slice(0, 22);
 
+export type Receiver = { userKey: string };
+
 /** The phones or the browsers that take pushes. Each has one owner, so signing in as someone else takes it over. */
-export class Receivers<T extends { userKey: string }> {
+export class Receivers<T extends Receiver> {
   readonly #items = new ItemKind<T>('durable');
 
   constructor(

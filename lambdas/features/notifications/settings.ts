@@ -1,20 +1,13 @@
-import type {
-  NotificationChange,
-  NotificationSettings,
-  PushPlatform,
-  WebPushSubscription,
-} from '../../../protocol/notifications.ts';
+import type { NotificationChange, NotificationSettings } from '../../../protocol/notifications.ts';
 import type { Context } from '../../core/context.ts';
 import { tellStateChanged } from '../../core/state-changed.ts';
 import { changeProfile } from '../../core/users/change-profile.ts';
 import { undoIfErased } from '../../core/users/erased.ts';
 import type { UserToken } from '../../platform/auth/tokens.ts';
-import { browsers, registerBrowser } from './browsers.ts';
 import { chosenAddresses, settingsOf } from './choices.ts';
 import { changeContacts } from './contacts.ts';
 import { erase } from './erase.ts';
-import { phones, registerPhone } from './phones.ts';
-import { receiverIdOf } from './receivers.ts';
+import { type Receiver, type Receivers, receiverIdOf } from './receivers.ts';
 
 /** Arrival alerts are a field of the profile, which presence copies, so a fix needs no further read to know of them. */
 export async function changeNotifications(
@@ -37,19 +30,14 @@ export async function changeNotifications(
   return settingsOf(contacts, await changeProfile(ctx, userKey, (stored) => ({ ...stored, arrivalAlerts })));
 }
 
-export async function addPhone(ctx: Context, userKey: string, token: string, platform: PushPlatform): Promise<void> {
-  await registerPhone(ctx, userKey, token, platform);
-  await dropIfErased(ctx, userKey, () => phones.drop(ctx, userKey, receiverIdOf(token)));
-}
-
-export async function addBrowser(ctx: Context, userKey: string, subscription: WebPushSubscription): Promise<void> {
-  await registerBrowser(ctx, userKey, subscription);
-  await dropIfErased(ctx, userKey, () => browsers.drop(ctx, userKey, receiverIdOf(subscription.endpoint)));
-}
-
-/** An erasure may have removed the list that leads to a receiver before the receiver itself was written. */
-const dropIfErased = (ctx: Context, userKey: string, drop: () => Promise<void>) =>
-  undoIfErased(ctx, { userKey }, async () => {
-    await drop();
+/** Adds a phone or a browser, by its push token or its endpoint. */
+export async function addReceiver<T extends Receiver>(ctx: Context, kind: Receivers<T>, address: string, receiver: T) {
+  const { userKey } = receiver;
+  const id = receiverIdOf(address);
+  await kind.add(ctx, id, receiver);
+  // An erasure may have removed the list that leads to a receiver before the receiver itself was written.
+  await undoIfErased(ctx, { userKey }, async () => {
+    await kind.drop(ctx, userKey, id);
     await erase(ctx, { userKey });
   });
+}

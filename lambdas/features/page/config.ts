@@ -32,10 +32,6 @@ export function describeStack({ config, history }: Context): PublicConfig {
 
 /** Only this part of the configuration needs a table, and nobody should be kept from signing in for the lack of it. */
 export async function webPushKey(ctx: Context): Promise<string | undefined> {
-  try {
-    return (await vapidKeys(ctx)).publicKey;
-  } catch (error) {
-    logFault(error, 'web_push_key');
-    return undefined;
-  }
+  const keys = await vapidKeys(ctx).catch((error) => logFault(error, 'web_push_key'));
+  return keys?.publicKey;
 }

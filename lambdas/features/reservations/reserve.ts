@@ -47,12 +47,8 @@ export async function makeReservation(
       );
     }
     const forEvents = wantsEvent(ctx, 'reservation.reminder') && { userId };
-    return {
-      reservation: { reservation_id, zone_id, zone_name, ends_at },
-      firstEndsAt: ends_at,
-      askedAt,
-      ...forEvents,
-    };
+    const reservation = { reservation_id, zone_id, zone_name, ends_at };
+    return { reservation, firstEndsAt: ends_at, askedAt, ...forEvents };
   });
 
   await undoIfErased(ctx, { userKey, since: askedAt }, () => ctx.durable.delete(bookingsKey(userKey)));

@@ -1,10 +1,4 @@
-import {
-  newReservation,
-  reservation,
-  reservationList,
-  reservationMove,
-  reservationParam,
-} from '../../../protocol/reservations.ts';
+import * as schemas from '../../../protocol/reservations.ts';
 import { userIdParam } from '../../../protocol/values.ts';
 import { asAdminForUser, asUser, unlessAdminOnly } from '../../core/http/guards.ts';
 import { type Guard, route } from '../../core/http/route.ts';
@@ -21,7 +15,8 @@ interface Access {
 }
 
 function routesFor({ path, whose, reader, writer, owner }: Access) {
-  const one = { path: `${path}/{reservation_id}`, params: owner?.extend(reservationParam.shape) ?? reservationParam };
+  const params = owner?.extend(schemas.reservationParam.shape) ?? schemas.reservationParam;
+  const one = { path: `${path}/{reservation_id}`, params };
   return [
     route({
       method: 'POST',
@@ -29,9 +24,9 @@ function routesFor({ path, whose, reader, writer, owner }: Access) {
       params: owner,
       summary: `Add to ${whose} reservations, with reminders 15 and 3 minutes before the end`,
       guard: writer,
-      body: newReservation,
+      body: schemas.newReservation,
       status: 201,
-      response: reservation,
+      response: schemas.reservation,
       handle: ({ ctx, caller, body, arrivedAt }) =>
         makeReservation(ctx, caller.key, { ...body, userId: caller.id }, arrivedAt),
     }),
@@ -41,7 +36,7 @@ function routesFor({ path, whose, reader, writer, owner }: Access) {
       params: owner,
       summary: `List ${whose} open reservations`,
       guard: reader,
-      response: reservationList,
+      response: schemas.reservationList,
       handle: ({ ctx, caller }) => listReservations(ctx, caller.key),
     }),
     route({
@@ -49,8 +44,8 @@ function routesFor({ path, whose, reader, writer, owner }: Access) {
       ...one,
       summary: `Move the end of one of ${whose} reservations, and its reminders`,
       guard: writer,
-      body: reservationMove,
-      response: reservation,
+      body: schemas.reservationMove,
+      response: schemas.reservation,
       handle: ({ ctx, caller, params, body }) => moveReservation(ctx, caller.key, params.reservation_id, body.ends_at),
     }),
     route({

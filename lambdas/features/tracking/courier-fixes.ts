@@ -66,13 +66,8 @@ const toSession =
       const before = takingFixes(stored, ctx.now());
       const legs = before.destination ? [legFor(id, scopeOf(before), legsOf(before))] : [];
       const carrier = { ...before, tracks: tracksOf(before) };
-      const freshMs = before.locationTtlSeconds * 1000;
-      const { update, fixes } = await withFixes(ctx, { id }, carrier, legs, {
-        admit,
-        delivery,
-        freshMs,
-        userKey: before.ownerKey,
-      });
+      const input = { admit, delivery, freshMs: before.locationTtlSeconds * 1000, userKey: before.ownerKey };
+      const { update, fixes } = await withFixes(ctx, { id }, carrier, legs, input);
       return { update: { ...update, remove: [...(update.remove ?? []), 'last', 'order', 'source'] }, before, fixes };
     };
     const { item, before, fixes } = await compareAndSwap(ctx, sessionItems, feedKey(id), decide, { read });

@@ -21,11 +21,8 @@ interface SourceConnection {
 const sourceHandlers: MessageHandlers<SourceConnection> = {
   async location_update({ ctx, socketId, connection, fields, arrivedAt, acknowledge }) {
     const source = { id: connection.feedId, isCourier: connection.isCourier };
-    const { fixes } = await recordFixes(ctx, toSource(source), [parse(fix, fields)], {
-      via: 'socket',
-      socketId,
-      arrivedAt,
-    });
+    const delivery = { via: 'socket', socketId, arrivedAt } as const;
+    const { fixes } = await recordFixes(ctx, toSource(source), [parse(fix, fields)], delivery);
     acknowledge({ not_shown: fixes?.notShown });
   },
   get_location: refuse("A source can't read positions. Connect with the client_id."),

@@ -1,13 +1,5 @@
 import * as z from 'zod';
-import {
-  sessionChange,
-  sessionEnding,
-  sessionInfo,
-  sessionList,
-  sessionQuery,
-  sessionRequest,
-  trackingSession,
-} from '../../../protocol/feeds.ts';
+import * as schemas from '../../../protocol/feeds.ts';
 import { historyPage, historyQuery } from '../../../protocol/history.ts';
 import type { Context } from '../../core/context.ts';
 import { asUserOrAdmin, type UserCaller, unlessAdminOnly } from '../../core/http/guards.ts';
@@ -45,9 +37,9 @@ export const routes = [
     summary: 'Start a tracking session, with an ID that reads it and, unless it has a courier, one that writes',
     guard: asManager,
     weight: 'broadcast',
-    body: sessionRequest,
+    body: schemas.sessionRequest,
     status: 201,
-    response: trackingSession,
+    response: schemas.trackingSession,
     async handle({ ctx, caller, body }) {
       const { created, isRepeat } = await createSession(ctx, keyOf(caller), body);
       return isRepeat ? Response.json(created) : created;
@@ -59,8 +51,8 @@ export const routes = [
     summary: "My sessions or, for an admin, the admins'",
     guard: asUserOrAdmin,
     weight: 'list',
-    query: sessionQuery,
-    response: sessionList,
+    query: schemas.sessionQuery,
+    response: schemas.sessionList,
     handle: ({ ctx, caller, query }) => listSessions(ctx, keyOf(caller), query),
   }),
   ...keyRoutes,
@@ -70,7 +62,7 @@ export const routes = [
     summary: 'A session, for its creator or an admin, also after its end',
     guard: asUserOrAdmin,
     params: sessionParam,
-    response: sessionInfo,
+    response: schemas.sessionInfo,
     handle: async (call) => describe(call.ctx, call.caller, await sessionOf(call)),
   }),
   route({
@@ -104,8 +96,8 @@ export const routes = [
     guard: asManager,
     weight: 'broadcast',
     params: sessionParam,
-    body: sessionChange,
-    response: sessionInfo,
+    body: schemas.sessionChange,
+    response: schemas.sessionInfo,
     async handle(call) {
       const { ctx, caller, body } = call;
       return describe(ctx, caller, await changeSession(ctx, keyOf(caller), await sessionOf(call), body));
@@ -117,7 +109,7 @@ export const routes = [
     summary: 'End a session, and close its viewers',
     guard: asManager,
     params: sessionParam,
-    query: sessionEnding,
+    query: schemas.sessionEnding,
     handle: async (call) => endSession(call.ctx, await sessionOf(call), call.query.outcome),
   }),
 ];

@@ -7,11 +7,10 @@ import type { Context } from '../../core/context.ts';
 import { groupBy } from '../../platform/collections.ts';
 import type { Box } from '../../platform/geo/box.ts';
 import { depthOf, GRID_DEPTH, type GridCell, parentOf, placeOf } from '../../platform/geo/grid.ts';
-import { inParallel } from '../../platform/parallel.ts';
 import { compareAndSwap, type Decision, newStamp, type Stamped } from '../../platform/store/compare-and-swap.ts';
 import { ItemKind } from '../../platform/store/item-kind.ts';
 import { type Key, startingWith } from '../../platform/store/store.ts';
-import { IN_PARALLEL } from './store.ts';
+import { aFewAtATime } from './store.ts';
 
 /** About 10 KB. It bounds what a query wastes on the cells that lie between those it wants. */
 const ENTRIES_PER_PAGE = 100;
@@ -56,13 +55,10 @@ function byParent(branches: Branch[]): Map<GridCell, Branch[]> {
 async function visitAncestors(cells: GridCell[], visit: (cell: GridCell, branches: Branch[]) => Promise<boolean>) {
   const branches = cells.map((cell): Branch => ({ kind: 'entries', cell }));
   for (let depth = GRID_DEPTH; depth > 0; depth--) {
-    await inParallel(
-      byParent(branches.filter(({ cell }) => depthOf(cell) === depth)),
-      async ([cell, children]) => {
-        if (await visit(cell, children)) branches.push({ kind: 'directory', cell });
-      },
-      IN_PARALLEL,
-    );
+    const atDepth = byParent(branches.filter(({ cell }) => depthOf(cell) === depth));
+    await aFewAtATime(atDepth, async ([cell, children]) => {
+      if (await visit(cell, children)) branches.push({ kind: 'directory', cell });
+    });
   }
 }
 
@@ -79,33 +75,23 @@ export function listCells(ctx: Context, cells: GridCell[]): Promise<void> {
   );
 }
 
+async function isEmpty(ctx: Context, { kind, cell }: Branch): Promise<boolean> {
+  if (kind === 'directory') return !(await directories.get(ctx, directoryKey(cell)));
+  const firstEntry = { ...startingWith(placeOf(cell)), limit: 1 };
+  return (await entryItems.page(ctx, partitionOf(parentOf(cell)), firstEntry)).items.length === 0;
+}
+
 /** Takes those of `cells` that are empty out of their directories, and removes directories that this leaves empty. */
 export function unlistEmptyCells(ctx: Context, cells: GridCell[]): Promise<void> {
-  const isEmpty = async ({ kind, cell }: Branch) =>
-    kind === 'directory'
-      ? !(await directories.get(ctx, directoryKey(cell)))
-      : (await entryItems.page(ctx, partitionOf(parentOf(cell)), { ...startingWith(placeOf(cell)), limit: 1 })).items
-          .length === 0;
-
   return visitAncestors(cells, async (cell, branches) => {
-    const key = directoryKey(cell);
-    const { item: left } = await compareAndSwap(
-      ctx,
-      directories,
-      key,
-      async (directory): Promise<Decision<Directory>> => {
-        if (!directory) return {};
-        const empty = await inParallel(
-          branches,
-          async (branch) => (await isEmpty(branch)) && labelOf(branch),
-          IN_PARALLEL,
-        );
-        const kept = new Set([...directory.branches].filter((label) => !empty.includes(label)));
-        if (kept.size === directory.branches.size) return {};
-        return kept.size > 0 ? { put: { branches: kept } } : { delete: true };
-      },
-      { guard: 'stamp' },
-    );
+    const decide = async (directory: Directory | undefined): Promise<Decision<Directory>> => {
+      if (!directory) return {};
+      const empty = await aFewAtATime(branches, async (branch) => (await isEmpty(ctx, branch)) && labelOf(branch));
+      const kept = new Set([...directory.branches].filter((label) => !empty.includes(label)));
+      if (kept.size === directory.branches.size) return {};
+      return kept.size > 0 ? { put: { branches: kept } } : { delete: true };
+    };
+    const { item: left } = await compareAndSwap(ctx, directories, directoryKey(cell), decide, { guard: 'stamp' });
     return !left;
   });
 }
@@ -126,7 +112,7 @@ export async function readDirectories(ctx: Context, cells: GridCell[], consisten
 /** The entries of these cells, and perhaps some of their siblings'. */
 export async function readEntries(ctx: Context, branches: Branch[], consistent: boolean): Promise<Entry[]> {
   const entries: Entry[] = [];
-  const readSiblings = async ([parent, siblings]: [GridCell, Branch[]]) => {
+  await aFewAtATime(byParent(branches), async ([parent, siblings]) => {
     let places = siblings.map(({ cell }) => placeOf(cell)).sort();
     let after: string | undefined;
     while (places[0]) {
@@ -137,7 +123,6 @@ export async function readEntries(ctx: Context, branches: Branch[], consistent: 
       places = last ? places.filter((place) => place >= last.slice(0, 2)) : [];
       after = last?.slice(0, 2) === places[0] ? last : undefined;
     }
-  };
-  await inParallel(byParent(branches), readSiblings, IN_PARALLEL);
+  });
   return entries;
 }

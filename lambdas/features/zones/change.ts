@@ -7,15 +7,14 @@
 import { createHash } from 'node:crypto';
 import type { Context } from '../../core/context.ts';
 import { cellsCovering } from '../../platform/geo/grid.ts';
-import { inParallel } from '../../platform/parallel.ts';
 import { compareAndSwap, type Decision, newStamp } from '../../platform/store/compare-and-swap.ts';
 import { ttlAt } from '../../platform/store/store.ts';
 import { entryItems, entryKey, listCells, unlistEmptyCells } from './cell-index.ts';
 import type { Zone } from './geojson.ts';
 import { packOutline } from './outline.ts';
 import {
+  aFewAtATime,
   type Footprint,
-  IN_PARALLEL,
   type Leftover,
   partKey,
   type StoredZone,
@@ -67,14 +66,12 @@ function commit(old: Contents, zone: StoredZone, now: number): Contents {
 function draft({ id, name, properties, geometry, shape }: Zone) {
   const { outline, parts } = packOutline(geometry, shape);
   const footprint = { revision: newStamp(), cells: cellsCovering(shape.box), partCount: parts.length };
-  const digest = createHash('sha256')
-    .update(JSON.stringify([name, properties, geometry]))
-    .digest('base64url');
+  const { revision, cells } = footprint;
+  const content = JSON.stringify([name, properties, geometry]);
+  const digest = createHash('sha256').update(content).digest('base64url');
   const items = [
-    ...footprint.cells.map((cell) =>
-      entryItems.withFormat({ ...entryKey(cell, footprint.revision, id), box: shape.box }),
-    ),
-    ...parts.map((packed, part) => zoneParts.withFormat({ ...partKey(id, footprint.revision, part), packed })),
+    ...cells.map((cell) => entryItems.withFormat({ ...entryKey(cell, revision, id), box: shape.box })),
+    ...parts.map((packed, part) => zoneParts.withFormat({ ...partKey(id, revision, part), packed })),
   ];
   return { id, zone: { name, properties, outline, digest, footprint }, items };
 }
@@ -90,15 +87,11 @@ export async function putZones(ctx: Context, zones: Zone[], stored: Map<string, 
     return record?.zone?.digest !== zone.digest || record.leftovers.length > 0;
   });
   const changeEach = (change: (old: Contents, zone: StoredZone) => Contents) =>
-    inParallel(
-      drafts,
-      async ({ id, zone }) => {
-        const record = await changeRecord(ctx, id, records.get(id), (old) => change(old, zone));
-        records.set(id, record);
-        return record;
-      },
-      IN_PARALLEL,
-    );
+    aFewAtATime(drafts, async ({ id, zone }) => {
+      const record = await changeRecord(ctx, id, records.get(id), (old) => change(old, zone));
+      records.set(id, record);
+      return record;
+    });
 
   await changeEach((old, { footprint }) => ({
     ...old,
@@ -130,7 +123,7 @@ async function removeLeftovers(ctx: Context, records: (ZoneRecord | undefined)[]
   const cells = jobs.flatMap(({ dead }) => dead.flatMap((it) => it.cells));
   await unlistEmptyCells(ctx, cells);
 
-  const forget = ({ record, dead }: (typeof jobs)[number]) => {
+  await aFewAtATime(jobs, ({ record, dead }) => {
     const finished = dead.filter(({ state, since }) => state === 'retired' || startedAt - since > IMPORT_LIFETIME_MS);
     return changeRecord(ctx, record.id, record, (old) => {
       const leftovers = finished.reduce(without, old.leftovers);
@@ -138,6 +131,5 @@ async function removeLeftovers(ctx: Context, records: (ZoneRecord | undefined)[]
       const mayExpire = !old.zone && leftovers.every(isRemoved);
       return { ...old, leftovers, ttl: mayExpire ? ttlAt(startedAt + RETRY_WINDOW_MS) : undefined };
     });
-  };
-  await inParallel(jobs, forget, IN_PARALLEL);
+  });
 }

@@ -34,9 +34,8 @@ function partsOf(members: PlainGeometry[]) {
 }
 
 export function shapeOfGeometry(geometry: ZoneGeometry): Shape {
-  const { polygons, lines, points } = partsOf(
-    geometry.type === 'GeometryCollection' ? geometry.geometries : [geometry],
-  );
+  const members = geometry.type === 'GeometryCollection' ? geometry.geometries : [geometry];
+  const { polygons, lines, points } = partsOf(members);
   return shapeOf(
     polygons.map((rings) => rings.map(toPositions)),
     [...lines, ...points.map((point) => [point, point])].map(toPositions),

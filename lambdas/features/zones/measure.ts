@@ -9,10 +9,9 @@ import {
   type Pole,
 } from '../../platform/geo/edges.ts';
 import { areaSquareMeters } from '../../platform/geo/shape.ts';
-import { inParallel } from '../../platform/parallel.ts';
 import { shapeOfGeometry } from './geometry.ts';
 import { type Packed, type PieceSummary, partOfPiece, unpack } from './outline.ts';
-import { IN_PARALLEL, partKey, type StoredZone, storedGeometry, zoneKey, zoneParts, zoneRecords } from './store.ts';
+import { aFewAtATime, partKey, type StoredZone, storedGeometry, zoneKey, zoneParts, zoneRecords } from './store.ts';
 
 export interface Measured {
   id: string;
@@ -76,15 +75,13 @@ export async function measureZones(
   /** Reads each zone's pieces that are within its reach, and says whether all were still there. */
   async function readPieces(reachMeters: (measurement: Measurement) => number): Promise<boolean> {
     const wanted = measurements.flatMap((measurement) => {
-      if (measurement.unread.length === 0) return [];
+      const { id, zone, unread, paths, rings } = measurement;
+      if (unread.length === 0) return [];
       const reach = Math.min(maxMeters, reachMeters(measurement));
-      const pieces = measurement.unread.splice(
-        0,
-        measurement.unread.filter(({ boxMeters }) => boxMeters <= reach).length,
-      );
+      const pieces = unread.splice(0, unread.filter(({ boxMeters }) => boxMeters <= reach).length);
       return pieces.map(({ part, isPath }) => ({
-        key: partKey(measurement.id, measurement.zone.footprint.revision, part),
-        lines: isPath ? measurement.paths : measurement.rings,
+        key: partKey(id, zone.footprint.revision, part),
+        lines: isPath ? paths : rings,
       }));
     });
     const keys = wanted.map(({ key }) => key);
@@ -114,10 +111,9 @@ export async function measureZones(
 export async function measureTiedAreas(ctx: Context, zones: Measured[]): Promise<boolean> {
   const isTied = (zone: Measured) => zones.some((other) => other !== zone && other.meters === zone.meters);
   const wanted = zones.filter((zone) => zone.squareMeters === undefined && isTied(zone));
-  const measureArea = async (measured: Measured) => {
+  await aFewAtATime(wanted, async (measured) => {
     const geometry = await storedGeometry(ctx, measured.id, measured.zone);
     measured.squareMeters = geometry && areaSquareMeters(shapeOfGeometry(geometry));
-  };
-  await inParallel(wanted, measureArea, IN_PARALLEL);
+  });
   return wanted.every(({ squareMeters }) => squareMeters !== undefined);
 }

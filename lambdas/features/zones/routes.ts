@@ -1,14 +1,4 @@
-import {
-  MAX_UPLOAD_BYTES,
-  nearbyZones,
-  nearbyZonesQuery,
-  zoneFeature,
-  zoneIdParam,
-  zoneImport,
-  zoneSummary,
-  zoneUpload,
-  zoneUploadQuery,
-} from '../../../protocol/zones.ts';
+import * as schemas from '../../../protocol/zones.ts';
 import { asAdmin, asUserOrAdmin } from '../../core/http/guards.ts';
 import { route } from '../../core/http/route.ts';
 import { hasZones } from './cell-index.ts';
@@ -23,10 +13,10 @@ export const routes = [
     path: '/v1/admin/zones',
     summary: 'Import zones from GeoJSON, replacing any with the same ID',
     guard: asAdmin,
-    query: zoneUploadQuery,
-    body: zoneUpload,
-    maxBodyBytes: MAX_UPLOAD_BYTES,
-    response: zoneImport,
+    query: schemas.zoneUploadQuery,
+    body: schemas.zoneUpload,
+    maxBodyBytes: schemas.MAX_UPLOAD_BYTES,
+    response: schemas.zoneImport,
     handle: ({ ctx, query, body, arrivedAt }) => importZones(ctx, body.features, query, arrivedAt),
   }),
   route({
@@ -34,7 +24,7 @@ export const routes = [
     path: '/v1/admin/zones/{id}',
     summary: 'Delete a zone, if it exists',
     guard: asAdmin,
-    params: zoneIdParam,
+    params: schemas.zoneIdParam,
     handle: ({ ctx, params }) => deleteZone(ctx, params.id),
   }),
   route({
@@ -42,7 +32,7 @@ export const routes = [
     path: '/v1/zones',
     summary: 'Whether there are any zones',
     guard: asUserOrAdmin,
-    response: zoneSummary,
+    response: schemas.zoneSummary,
     handle: async ({ ctx }) => ({ has_zones: await hasZones(ctx) }),
   }),
   // Before `{id}`, which would match this path too.
@@ -52,8 +42,8 @@ export const routes = [
     summary: 'The zones nearest to a position, by the distance to their edges, lines or points',
     guard: asUserOrAdmin,
     weight: 'list',
-    query: nearbyZonesQuery,
-    response: nearbyZones,
+    query: schemas.nearbyZonesQuery,
+    response: schemas.nearbyZones,
     handle: ({ ctx, query }) => findNearbyZones(ctx, query),
   }),
   route({
@@ -61,8 +51,8 @@ export const routes = [
     path: '/v1/zones/{id}',
     summary: 'A zone, as a GeoJSON Feature',
     guard: asUserOrAdmin,
-    params: zoneIdParam,
-    response: zoneFeature,
+    params: schemas.zoneIdParam,
+    response: schemas.zoneFeature,
     handle: ({ ctx, params }) => readFeature(ctx, params.id),
   }),
 ];

@@ -2,6 +2,7 @@ import { AppError } from '../../../protocol/errors.ts';
 import type { ZoneFeature, ZoneGeometry } from '../../../protocol/zones.ts';
 import type { Context } from '../../core/context.ts';
 import type { GridCell } from '../../platform/geo/grid.ts';
+import { inParallel } from '../../platform/parallel.ts';
 import type { Stamped } from '../../platform/store/compare-and-swap.ts';
 import { ItemKind } from '../../platform/store/item-kind.ts';
 import type { Key } from '../../platform/store/store.ts';
@@ -94,5 +95,6 @@ export async function storedGeometry(
   return part && unpack(part.packed as Packed<ZoneGeometry>);
 }
 
-/** How many items one request changes at a time. */
-export const IN_PARALLEL = 25;
+/** Bounds how many items one request reads or changes at once. */
+export const aFewAtATime = <Item, Result>(items: Iterable<Item>, act: (item: Item) => Promise<Result>) =>
+  inParallel(items, act, 25);

@@ -17,8 +17,6 @@ const FOR_APPS = {
   limitsAsUnavailable: true,
 } as const;
 
-const OK = { result: 'ok' } as const;
-
 export const trackerRoutes = [
   route({
     method: 'POST',
@@ -45,10 +43,7 @@ export const trackerRoutes = [
       query: osmAndQuery,
       ...FOR_APPS,
       response: trackerReply,
-      async handle(call) {
-        await recordFromApp(call, (body) => readOsmAnd(call.query, body, call.caller.device.kind));
-        return OK;
-      },
+      handle: (call) => recordFromApp(call, (body) => readOsmAnd(call.query, body, call.caller.device.kind)),
     }),
   ),
   route({
@@ -58,10 +53,7 @@ export const trackerRoutes = [
     guard: asDevice,
     ...FOR_APPS,
     response: trackerReply,
-    async handle(call) {
-      await recordFromApp(call, readOverland);
-      return OK;
-    },
+    handle: (call) => recordFromApp(call, readOverland),
   }),
 ];
 
@@ -70,7 +62,7 @@ export const trackerRoutes = [
  * is an error, and it is always a 503, since OwnTracks on iOS drops a message on any 4xx. The device list tells
  * the rest.
  */
-async function recordFromApp(call: Call<Poster>, read: (body: string) => Reading): Promise<void> {
+async function recordFromApp(call: Call<Poster>, read: (body: string) => Reading): Promise<{ result: 'ok' }> {
   const body = (await call.request.text()).trim();
   try {
     await recordPostedFixes(call, () => read(body));
@@ -78,4 +70,5 @@ async function recordFromApp(call: Call<Poster>, read: (body: string) => Reading
     if (!(error instanceof AppError)) throw error;
     if (error.code === 'unavailable' || error.code === 'rate_limited') throw error;
   }
+  return { result: 'ok' };
 }
