@@ -1,4 +1,4 @@
-import type { Held } from '../../../protocol/client-messages.ts';
+import type { Held, UserHandshake } from '../../../protocol/client-messages.ts';
 
 /** How some fixes reached the service. */
 export type Delivery = (SocketOrigin | HttpOrigin) & {
@@ -7,10 +7,7 @@ export type Delivery = (SocketOrigin | HttpOrigin) & {
 };
 
 /** Tells the successive sockets of one running app apart: `generation` counts up with each. */
-export interface SocketLineage {
-  instance?: string;
-  generation?: number;
-}
+export type SocketLineage = Pick<UserHandshake, 'instance' | 'generation'>;
 
 interface SocketOrigin extends SocketLineage {
   via: 'socket';

@@ -87,13 +87,8 @@ export async function addMembers(
 /** The first of the users is its owner. */
 export function createCircle(ctx: Context, name: string, users: User[], askedAt?: number): Promise<CircleItem> {
   const id = newCircleId();
-  return addMembers(
-    ctx,
-    id,
-    users,
-    (stored) => stored ?? { id, name, members: [], invitations: [], untold: [] },
-    askedAt,
-  );
+  const empty = { id, name, members: [], invitations: [], untold: [] };
+  return addMembers(ctx, id, users, (stored) => stored ?? empty, askedAt);
 }
 
 /** Removes one member or, with no `userKey`, deletes the circle. Nobody is shown anything more from the first write on. */
@@ -107,11 +102,8 @@ export async function removeMembers(ctx: Context, circleId: string, access: Acce
   await allFinished([scheduleFirstRepair(ctx, job), scheduleRepair(ctx, job)]);
   const circle = await rewriteCircle(ctx, circleId, (stored) => {
     const circle = access(stored);
-    if (!userKey)
-      return withoutMembers(
-        circle,
-        circle.members.map(({ key }) => key),
-      );
+    const everyone = circle.members.map(({ key }) => key);
+    if (!userKey) return withoutMembers(circle, everyone);
     return memberOf(circle, userKey) && withoutMembers(circle, [userKey]);
   });
   await tellEvents(ctx, circle);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { courier, courierList, courierQuery, createdCourier, newCourier } from '../../../protocol/couriers.ts';
+import * as schemas from '../../../protocol/couriers.ts';
 import { asAdmin } from '../../core/http/guards.ts';
 import { route } from '../../core/http/route.ts';
 import { createCourier, getCourier, listCouriers } from './couriers.ts';
@@ -13,9 +13,9 @@ export const routes = [
     path: '/v1/admin/couriers',
     summary: 'Add a courier, with one source ID for all their sessions',
     guard: asAdmin,
-    body: newCourier,
+    body: schemas.newCourier,
     status: 201,
-    response: createdCourier,
+    response: schemas.createdCourier,
     handle: ({ ctx, body }) => createCourier(ctx, body),
   }),
   route({
@@ -23,8 +23,8 @@ export const routes = [
     path: '/v1/admin/couriers',
     summary: 'The couriers, with their positions and open sessions',
     guard: asAdmin,
-    query: courierQuery,
-    response: courierList,
+    query: schemas.courierQuery,
+    response: schemas.courierList,
     handle: ({ ctx, query }) => listCouriers(ctx, query.limit, query.cursor),
   }),
   route({
@@ -33,7 +33,7 @@ export const routes = [
     summary: 'One courier',
     guard: asAdmin,
     params: courierParam,
-    response: courier,
+    response: schemas.courier,
     handle: ({ ctx, params }) => getCourier(ctx, params.id),
   }),
   route({

@@ -1,11 +1,5 @@
 import * as z from 'zod';
-import {
-  createdDispatchLink,
-  dispatchLinkList,
-  dispatchLinkRequest,
-  dispatchPage,
-  dispatchQuery,
-} from '../../../protocol/dispatch.ts';
+import * as schemas from '../../../protocol/dispatch.ts';
 import { asAdmin } from '../../core/http/guards.ts';
 import { gzippedJson } from '../../core/http/gzip.ts';
 import { type Guard, route } from '../../core/http/route.ts';
@@ -26,9 +20,9 @@ export const routes = [
     path: '/v1/admin/dispatch-links',
     summary: "Make a link to a live map of every courier and the admins' open sessions",
     guard: asAdmin,
-    body: dispatchLinkRequest,
+    body: schemas.dispatchLinkRequest,
     status: 201,
-    response: createdDispatchLink,
+    response: schemas.createdDispatchLink,
     handle: ({ ctx, body }) => createLink(ctx, body),
   }),
   route({
@@ -36,7 +30,7 @@ export const routes = [
     path: '/v1/admin/dispatch-links',
     summary: 'The open dispatch links, without their keys',
     guard: asAdmin,
-    response: dispatchLinkList,
+    response: schemas.dispatchLinkList,
     handle: async ({ ctx }) => ({ links: await listLinks(ctx) }),
   }),
   route({
@@ -53,8 +47,8 @@ export const routes = [
     summary: "Every courier and the admins' open sessions, for a dispatcher's map to poll",
     guard: withDispatchKey,
     weight: 'list',
-    query: dispatchQuery,
-    response: dispatchPage,
+    query: schemas.dispatchQuery,
+    response: schemas.dispatchPage,
     async handle({ ctx, caller: link, query, request }) {
       const board = await readBoard(ctx, query.limit, query.cursor);
       // Permission is read after the positions, as everywhere.

@@ -1,5 +1,6 @@
 import type { Context } from '../../core/context.ts';
 import { USER_KEY_LENGTH, userItem, userKeyOf } from '../../core/users/profile.ts';
+import { groupBy } from '../../platform/collections.ts';
 import { chunks, inParallel } from '../../platform/parallel.ts';
 import { ItemKind } from '../../platform/store/item-kind.ts';
 import { EXISTS, type GetOptions, type Key, ttlAt } from '../../platform/store/store.ts';
@@ -55,13 +56,9 @@ export const keysWith = (record: FriendsRecord, ...statuses: Status[]) =>
 
 /** Writes each entry only over a lower version. Entries for one user go together, since each write bills the whole item. */
 export async function writeCopies(ctx: Context, copies: Copy[]): Promise<void> {
-  const byUser = new Map<string, Record<string, number>>();
-  for (const { userKey, otherKey, entry } of copies) {
-    const entries = byUser.get(userKey) ?? {};
-    byUser.set(userKey, entries);
-    entries[otherKey] = Math.max(entry, entries[otherKey] ?? 0);
-  }
-  const writeAll = async ([userKey, entries]: [string, Record<string, number>]) => {
+  const writeAll = async ([userKey, own]: [string, Copy[]]) => {
+    const entries: Record<string, number> = {};
+    for (const { otherKey, entry } of own) entries[otherKey] = Math.max(entry, entries[otherKey] ?? 0);
     for (const batch of chunks(Object.entries(entries), ENTRIES_PER_WRITE)) {
       // A write fails if any of its entries has been overtaken, so each round leaves fewer.
       for (let left = batch; left.length > 0 && !(await writeEntries(ctx, userKey, left)) && left.length > 1; ) {
@@ -70,6 +67,7 @@ export async function writeCopies(ctx: Context, copies: Copy[]): Promise<void> {
       }
     }
   };
+  const byUser = groupBy(copies, ({ userKey }) => userKey);
   await inParallel(byUser, writeAll, PARALLEL_WRITES);
 }
 

@@ -1,4 +1,5 @@
 import type { HistoryPage, HistoryPoint, HistoryQuery } from '../../../protocol/history.ts';
+import { groupBy } from '../../platform/collections.ts';
 
 /** A page of history in the format asked for. Every format repeats its cursor in a `next-cursor` header. */
 export function historyResponse(page: HistoryPage, format: HistoryQuery['format']): Response {
@@ -34,15 +35,11 @@ const GPX_NAMESPACES = [
 /** A trail holds no text of a user's, only numbers and IDs that the service made, so nothing here needs escaping. */
 function toGpx({ points, next_cursor }: HistoryPage): string {
   // Each device has a track of its own, or a reader would draw a zigzag between them.
-  const deviceIds = points.length > 0 ? [...new Set(points.map(({ device_id }) => device_id))] : [null];
+  const tracks = points.length > 0 ? [...groupBy(points, ({ device_id }) => device_id).values()] : [[]];
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<gpx version="1.1" creator="nearby-friends" ${GPX_NAMESPACES}>`,
-    ...deviceIds.flatMap((id) => [
-      '<trk><trkseg>',
-      ...points.filter(({ device_id }) => device_id === id).map(trackPoint),
-      '</trkseg></trk>',
-    ]),
+    ...tracks.flatMap((track) => ['<trk><trkseg>', ...track.map(trackPoint), '</trkseg></trk>']),
     `${element('extensions', element('nf:next_cursor', next_cursor))}</gpx>\n`,
   ].join('\n');
 }
