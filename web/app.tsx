@@ -29,15 +29,13 @@ async function homeScreen(config: PublicConfig, signedIn: Account, retry: () => 
   const account = endingPushOnSignOut(signedIn);
   forgetErasure();
   try {
-    // Zones are asked for now so that no tab comes late and moves the others. In doubt, the tab shows.
-    const zones = client.hasZones().catch(() => true);
-    // Circles decide which tab opens first.
-    const list = client.listCircles().catch(() => undefined);
     const [user, settings, hasZones, circles] = await Promise.all([
       client.getUser(),
       client.getSettings(),
-      zones,
-      list,
+      // Zones are asked for now so that no tab comes late and moves the others. In doubt, the tab shows.
+      client.hasZones().catch(() => true),
+      // Circles decide which tab opens first.
+      client.listCircles().catch(() => undefined),
     ]);
     // The next start tries again.
     resumePush(client, user.user_id, config.web_push_key).catch(() => {});

@@ -3,19 +3,19 @@ import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { watchDispatch } from '../client/index.ts';
 import { HOME_URL, keyIn, useFragment } from './address.ts';
 import { Board } from './dispatch/board.tsx';
-import { InvalidLink, Loading, Notice, Splash } from './ui/blocks.tsx';
+import { InvalidLink, Loading, Splash, SplashNotice } from './ui/blocks.tsx';
 import { useListener, useObserved } from './ui/hooks.ts';
 
 const Ended = () => (
-  <Splash>
-    <Notice icon="hidden" title="This link has ended" text="It was revoked, or its time ran out. Ask for a new one." />
-  </Splash>
+  <SplashNotice
+    icon="hidden"
+    title="This link has ended"
+    text="It was revoked, or its time ran out. Ask for a new one."
+  />
 );
 
 const Unreachable = () => (
-  <Splash>
-    <Notice icon="alert" title="Not connected" text="The server is out of reach. This page keeps trying." />
-  </Splash>
+  <SplashNotice icon="alert" title="Not connected" text="The server is out of reach. This page keeps trying." />
 );
 
 /** A large fleet's lists cost something to read, so a tab that nobody looks at reads them seldom. */

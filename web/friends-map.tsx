@@ -31,41 +31,29 @@ function peopleOn({ scene, everyone, nearby }: Me): PlacedFriend[] {
   return scene.showsEveryone ? everyone : [];
 }
 
-/** Friends at one spot, to choose from. */
-function Together({ friends, onClose }: { friends: PlacedFriend[]; onClose(): void }) {
-  const { select } = useSelection();
-  useLayoutEffect(() => {
-    if (!friends.length) onClose();
-  }, [friends.length]);
-
-  function choose(id?: string) {
-    select(id);
-    onClose();
-  }
-
-  return (
-    <Dialog title={`${plural(friends.length, 'friend')} here`} onClose={onClose}>
-      <FriendRows label="Friends here" friends={friends} onChoose={choose} />
-    </Dialog>
-  );
-}
-
 export function FriendsMap() {
   const me = useMe();
-  const { selectedId } = useSelection();
+  const { selectedId, select } = useSelection();
+  // Friends at one spot are listed in a dialog to choose from, which closes once none of them is left.
   const [listedIds, setListedIds] = useState<string[]>();
   const { place, isStale, moveMarker } = me.position;
   const friends = me.connection.status === 'closed' ? [] : peopleOn(me);
+  const listed = friends.filter(({ friend_id }) => listedIds?.includes(friend_id));
+  useLayoutEffect(() => {
+    if (!listed.length) setListedIds(undefined);
+  }, [listedIds, listed.length]);
+
+  function choose(id?: string) {
+    select(id);
+    setListedIds(undefined);
+  }
+
   return (
     <>
       <MapView styleUrl={me.config.map_style_url} frame={me.scene ?? frameOf(me, friends, selectedId)}>
         {place && <RangeRings center={place} radiusMiles={me.scene ? undefined : me.settings.radius_miles} />}
         {me.scene?.layer}
-        <FriendPins
-          friends={friends}
-          me={place}
-          onList={(listed) => setListedIds(listed.map(({ friend_id }) => friend_id))}
-        />
+        <FriendPins friends={friends} me={place} onList={setListedIds} />
         {place && moveMarker && <MovableMarker place={place} isStale={isStale} onMove={moveMarker} />}
         {place && !moveMarker && (
           <Marker place={place}>
@@ -74,10 +62,9 @@ export function FriendsMap() {
         )}
       </MapView>
       {listedIds && (
-        <Together
-          friends={friends.filter(({ friend_id }) => listedIds.includes(friend_id))}
-          onClose={() => setListedIds(undefined)}
-        />
+        <Dialog title={`${plural(listed.length, 'friend')} here`} onClose={() => setListedIds(undefined)}>
+          <FriendRows label="Friends here" friends={listed} onChoose={choose} />
+        </Dialog>
       )}
     </>
   );

@@ -117,9 +117,7 @@ export function Home(signedIn: SignedIn) {
     <MeContext.Provider value={me}>
       <main class="app" data-panel={isTall ? 'tall' : 'short'}>
         <header>
-          <h1>
-            <Brand />
-          </h1>
+          <Brand />
           <button type="button" class="status" title="Who can see you now" data-tone={tone} onClick={showAudiences}>
             <span aria-live="polite">{sharing}</span>
           </button>

@@ -3,7 +3,7 @@ import { useEffect, useMemo } from 'preact/hooks';
 import { getConfig, type ViewerState, view } from '../client/index.ts';
 import { HOME_URL, keyIn, useFragment } from './address.ts';
 import { MapView } from './map/map.tsx';
-import { InvalidLink, Notice, Splash } from './ui/blocks.tsx';
+import { InvalidLink, SplashNotice } from './ui/blocks.tsx';
 import { useLoaded, useObserved } from './ui/hooks.ts';
 import { frameOfPosition, PositionLayers, PositionSheet } from './viewer/position.tsx';
 import { frameOfTrip, TripLayers } from './viewer/trip-map.tsx';
@@ -12,20 +12,16 @@ import { TripEnded, TripSheet } from './viewer/trip-sheet.tsx';
 function Ended({ reason }: { reason: ViewerState['endReason'] }) {
   const cause = reason && { revoked: 'Its owner stopped sharing.', expired: 'Its time ran out.' }[reason];
   return (
-    <Splash>
-      <Notice icon="hidden" title="This link has ended" text={`${cause ?? ''} The position is no longer shown.`} />
-    </Splash>
+    <SplashNotice icon="hidden" title="This link has ended" text={`${cause ?? ''} The position is no longer shown.`} />
   );
 }
 
 const Full = () => (
-  <Splash>
-    <Notice
-      icon="people"
-      title="This link is full"
-      text="It has as many viewers as it allows. Keep this page open, and it joins when someone leaves."
-    />
-  </Splash>
+  <SplashNotice
+    icon="people"
+    title="This link is full"
+    text="It has as many viewers as it allows. Keep this page open, and it joins when someone leaves."
+  />
 );
 
 function Feed({ credential }: { credential: { shareCode: string } | { clientId: string } }) {

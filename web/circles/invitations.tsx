@@ -3,14 +3,13 @@ import type { CreatedInvitation } from '../../client/index.ts';
 import type { MyCircle } from '../state/circles.ts';
 import { useSessionEvent } from '../state/live.ts';
 import { useMe } from '../state/me.ts';
-import { Rows, Section, Titled, WhenLoaded } from '../ui/blocks.tsx';
+import { LoadedRows, Section, Titled } from '../ui/blocks.tsx';
 import { Field, Form, type ReadField } from '../ui/controls.tsx';
 import { ConfirmButton, Dialog } from '../ui/dialogs.tsx';
 import { explain } from '../ui/errors.ts';
 import { formatTime } from '../ui/format.ts';
 import { LinkHandover } from '../ui/handover.tsx';
 import { useLoaded } from '../ui/hooks.ts';
-import { useSteadyRows } from '../ui/steady.ts';
 
 function Handover({ invitation, onClose }: { invitation: CreatedInvitation; onClose(): void }) {
   const { email, expires_at, url } = invitation;
@@ -36,7 +35,6 @@ export function Invitations({ circle: { circle_id, members } }: { circle: MyCirc
   // A join uses one up.
   const open = useLoaded(() => client.listInvitations(circle_id), [circle_id, members.length]);
   useSessionEvent(session, 'stateChanged', ({ what }) => what === 'circles' && open.reload());
-  const rows = useSteadyRows(open.value, ({ invitation_id }) => invitation_id);
 
   async function invite(field: ReadField, form: HTMLFormElement) {
     const making = client.createInvitation(circle_id, { email: field('email') || undefined }).finally(open.reload);
@@ -52,34 +50,29 @@ export function Invitations({ circle: { circle_id, members } }: { circle: MyCirc
       hint="Each link admits one person, who then sees everyone who shares with this circle."
     >
       <Form submit="Make an invitation" onSubmit={invite}>
-        <Field label="Their email (needed if they are new here)">
-          <input
-            name="email"
-            type="email"
-            maxLength={254}
-            placeholder="Only this address can join"
-            autocomplete="off"
-          />
-        </Field>
+        <Field
+          label="Their email (needed if they are new here)"
+          name="email"
+          type="email"
+          maxLength={254}
+          placeholder="Only this address can join"
+          autocomplete="off"
+        />
       </Form>
-      <WhenLoaded from={open}>
-        {() => (
-          <Rows rows={rows}>
-            {({ invitation_id, email, expires_at }) => (
-              <div class="row">
-                <Titled title={email ?? 'Anyone with the link'}>Invited until {formatTime(expires_at)}</Titled>
-                <ConfirmButton
-                  action="Revoke"
-                  title="Revoke this invitation?"
-                  onConfirm={() => client.revokeInvitation(circle_id, invitation_id).finally(open.reload)}
-                >
-                  The link for <bdi class="quoted">{email ?? 'anyone'}</bdi> stops working at once.
-                </ConfirmButton>
-              </div>
-            )}
-          </Rows>
+      <LoadedRows from={open} keyOf={({ invitation_id }) => invitation_id}>
+        {({ invitation_id, email, expires_at }) => (
+          <div class="row">
+            <Titled title={email ?? 'Anyone with the link'}>Invited until {formatTime(expires_at)}</Titled>
+            <ConfirmButton
+              action="Revoke"
+              title="Revoke this invitation?"
+              onConfirm={() => client.revokeInvitation(circle_id, invitation_id).finally(open.reload)}
+            >
+              The link for <bdi class="quoted">{email ?? 'anyone'}</bdi> stops working at once.
+            </ConfirmButton>
+          </div>
         )}
-      </WhenLoaded>
+      </LoadedRows>
       {made && <Handover invitation={made} onClose={() => show(undefined)} />}
     </Section>
   );

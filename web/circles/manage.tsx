@@ -2,7 +2,7 @@ import { BlockButton } from '../panels/block.tsx';
 import type { MyCircle } from '../state/circles.ts';
 import { useMe } from '../state/me.ts';
 import { Rows, Section, Titled } from '../ui/blocks.tsx';
-import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
+import { Button, Form, NameField, type ReadField } from '../ui/controls.tsx';
 import { ConfirmButton } from '../ui/dialogs.tsx';
 import { explain } from '../ui/errors.ts';
 import { useSteadyRows } from '../ui/steady.ts';
@@ -70,9 +70,7 @@ export function Manage({ circle, onNew }: { circle: MyCircle; onNew(): void }) {
       <Section title="This circle">
         {isOwner && (
           <Form key={name} inline submit="Rename" onSubmit={rename}>
-            <Field label="Circle's name">
-              <input name="name" required maxLength={100} defaultValue={name} autocomplete="off" />
-            </Field>
+            <NameField label="Circle's name" required defaultValue={name} />
           </Form>
         )}
         <div class="buttons">

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { useMe } from '../state/me.ts';
-import { Field, type ReadField } from '../ui/controls.tsx';
+import { NameField, type ReadField } from '../ui/controls.tsx';
 import { explain } from '../ui/errors.ts';
 
 /** An account that was made from an email address has no name, and a circle would know its user only by an ID. */
@@ -9,9 +9,13 @@ export function useMyName() {
   const [isAsked] = useState(user.name === user.user_id);
   return {
     nameField: isAsked && (
-      <Field label="Your name, as the others will see it">
-        <input name="my-name" required pattern=".*\S.*" maxLength={100} autocomplete="given-name" />
-      </Field>
+      <NameField
+        label="Your name, as the others will see it"
+        name="my-name"
+        required
+        pattern=".*\S.*"
+        autocomplete="given-name"
+      />
     ),
     async saveName(field: ReadField) {
       if (!isAsked) return;

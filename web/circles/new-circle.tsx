@@ -1,7 +1,7 @@
 import type { CircleSummary } from '../../client/index.ts';
 import { useMe } from '../state/me.ts';
 import { Section } from '../ui/blocks.tsx';
-import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
+import { Button, Field, Form, NameField, type ReadField } from '../ui/controls.tsx';
 import { explain, Problem } from '../ui/errors.ts';
 import { useMakeOnce } from './make-once.ts';
 import { useMyName } from './my-name.tsx';
@@ -41,17 +41,13 @@ export function NewCircle({ onMade, onCancel }: { onMade(circleId: string): void
         hint="A circle is a family or a group. Its members see each other at any distance, and are told when someone gets to a place such as school. Each chooses what to share."
       >
         <Form submit="Make the circle" onSubmit={make}>
-          <Field label="Circle's name">
-            <input name="name" required pattern=".*\S.*" maxLength={100} placeholder="Family" autocomplete="off" />
-          </Field>
+          <NameField label="Circle's name" required pattern=".*\S.*" placeholder="Family" />
           {nameField}
         </Form>
       </Section>
       <Section title="Or join one">
         <Form inline submit="Open" onSubmit={openInvitation}>
-          <Field label="Invitation link">
-            <input name="link" required autocomplete="off" />
-          </Field>
+          <Field label="Invitation link" name="link" required autocomplete="off" />
         </Form>
       </Section>
       {onCancel && <Button onClick={onCancel}>Cancel</Button>}

@@ -2,7 +2,7 @@ import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Place, Position } from '../../client/index.ts';
 import type { MyCircle } from '../state/circles.ts';
 import { useMe, useScene } from '../state/me.ts';
-import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
+import { Button, Form, NameField, type ReadField, SelectField } from '../ui/controls.tsx';
 import { explain, Problem } from '../ui/errors.ts';
 import { formatDistance } from '../ui/format.ts';
 import { useUnits } from '../ui/units.ts';
@@ -25,6 +25,7 @@ export function PlaceEditor({ circle, place, onDone }: { circle: MyCircle; place
 
   const pick = useCallback(({ lat, lng }: Position) => setSpot({ lat, lng }), []);
   const draft = spot && { ...spot, radius_meters };
+  const radii = [...new Set([...RADII_METERS, radius_meters])].sort((a, b) => a - b);
   const { circle_id } = circle;
   // The first tap zooms in on the draft. Later ones only move it, so that the map keeps still under the finger.
   const [jumps, setJumps] = useState(0);
@@ -78,28 +79,13 @@ export function PlaceEditor({ circle, place, onDone }: { circle: MyCircle; place
       </div>
       <Form submit="Save the place" onSubmit={save}>
         <div class="fields tight">
-          <Field label="Name">
-            <input
-              name="name"
-              required
-              pattern=".*\S.*"
-              maxLength={100}
-              defaultValue={place?.name}
-              placeholder="School"
-              autocomplete="off"
-            />
-          </Field>
-          <Field label="Radius">
-            <select value={radius_meters} onChange={({ currentTarget }) => setRadius(Number(currentTarget.value))}>
-              {[...new Set([...RADII_METERS, radius_meters])]
-                .sort((a, b) => a - b)
-                .map((meters) => (
-                  <option key={meters} value={meters}>
-                    {formatDistance(meters, units)}
-                  </option>
-                ))}
-            </select>
-          </Field>
+          <NameField label="Name" required pattern=".*\S.*" defaultValue={place?.name} placeholder="School" />
+          <SelectField
+            label="Radius"
+            options={radii.map((meters) => [String(meters), formatDistance(meters, units)])}
+            value={radius_meters}
+            onChange={({ currentTarget }) => setRadius(Number(currentTarget.value))}
+          />
         </div>
       </Form>
       {position.place && <Button onClick={putAtMyPosition}>Put it where I am</Button>}

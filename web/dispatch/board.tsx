@@ -2,7 +2,7 @@ import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { DispatchState } from '../../client/index.ts';
 import { Drawer } from '../drawer.tsx';
 import { SearchBox } from '../panels/search-box.tsx';
-import { Notice } from '../ui/blocks.tsx';
+import { Brand, Notice } from '../ui/blocks.tsx';
 import { Dialog } from '../ui/dialogs.tsx';
 import { formatTime, plural } from '../ui/format.ts';
 import { useUnits } from '../ui/units.ts';
@@ -47,12 +47,7 @@ export function Board({ status, couriers, trips, serverTime, expiresAt }: Dispat
   return (
     <main class="app dispatch" data-panel="short">
       <header>
-        <h1>
-          <span class="brand">
-            <span class="logo" />
-            Dispatch
-          </span>
-        </h1>
+        <Brand name="Dispatch" />
         <span class="status" role="status" data-tone={isLive ? 'good' : 'warning'}>
           {isLive ? 'Live' : 'Reconnecting'}
         </span>

@@ -59,7 +59,7 @@ export function FleetMap({ rounds, chosen, subject, isLive, onChoose, onList }: 
               <DestinationShape key={trip.session_id} destination={trip.destination} name={nameOfTrip(trip)} />
             ),
         )}
-        <FriendPins friends={pins} noun="courier" onList={(listed) => onList(listed.map((pin) => pin.friend_id))} />
+        <FriendPins friends={pins} noun="courier" onList={onList} />
       </MapView>
     </SelectionContext.Provider>
   );

@@ -5,7 +5,7 @@ import { plural } from '../ui/format.ts';
 import { approximateCell, fitted, isInView, MAX_ZOOM, project, type Size, worldPixels } from './camera.ts';
 import { type Cluster, clustersOf } from './clusters.ts';
 import { useDistanceOf } from './friend-rows.tsx';
-import { useSteering, useView } from './map.tsx';
+import { useMapCamera } from './map.tsx';
 import { Marker } from './markers.tsx';
 import { type Box, layOutPins, type PinSides } from './pin-layout.ts';
 import { type PlacedFriend, useSelection } from './selection.ts';
@@ -20,6 +20,7 @@ const STEPS_PER_ZOOM = 4;
 
 export const extentOf = (friend: PlacedFriend): Position[] => (friend.approximate ? approximateCell(friend) : [friend]);
 
+const idsOf = (friends: PlacedFriend[]) => friends.map(({ friend_id }) => friend_id);
 const byId = (a: PlacedFriend, b: PlacedFriend) => (a.friend_id < b.friend_id ? -1 : 1);
 
 /** An estimate of a `.tag` in map.css, which grows with the user's text size. */
@@ -35,7 +36,7 @@ const controlsOf = ({ width, height }: Size): Box[] => [
 ];
 
 /** Friends in one cell have the same position, so they share one area. */
-function Areas({ friends, onList }: { friends: PlacedFriend[]; onList(friends: PlacedFriend[]): void }) {
+function Areas({ friends, onList }: { friends: PlacedFriend[]; onList(ids: string[]): void }) {
   const { selectedId, select } = useSelection();
   const cells = new Map<string, PlacedFriend[]>();
   for (const friend of friends) {
@@ -47,52 +48,34 @@ function Areas({ friends, onList }: { friends: PlacedFriend[]; onList(friends: P
     if (!shown) return null;
     const { friend_id: id, friend_name: name } = shown;
     const others = members.length - 1;
-    const onClick = () => (others ? onList(members) : select(id === selectedId ? undefined : id));
-    return (
-      <Area
-        key={key}
-        place={shown}
-        hue={hueOf(id)}
-        label={shown.stale ? `${name} (last seen)` : name}
-        others={others}
-        onClick={onClick}
-      />
-    );
+    const onClick = () => (others ? onList(idsOf(members)) : select(id === selectedId ? undefined : id));
+    const label = shown.stale ? `${name} (last seen)` : name;
+    return <Area key={key} place={shown} hue={hueOf(id)} label={label} others={others} onClick={onClick} />;
   });
 }
 
 function Pin(props: Cluster<PlacedFriend> & PinSides & { noun: string; onOpen(): void }) {
   const { selectedId, select } = useSelection();
   const distanceOf = useDistanceOf();
-  const [friend, ...others] = props.members;
+  const [friend] = props.members;
   const { friend_id: id, friend_name: name } = friend;
   const selected = id === selectedId;
   const count = props.members.length;
   const alert = (['Late', 'Silent'] as const).find((worst) => props.members.some((each) => each.alert === worst));
   // Pins take no focus: the list has the same people, in a useful order.
+  const shared = { type: 'button', tabIndex: -1, 'data-head': props.head, 'data-alert': alert } as const;
   return (
     <Marker place={props.place}>
-      {others.length ? (
-        <button
-          type="button"
-          class="pin cluster"
-          tabIndex={-1}
-          data-head={props.head}
-          data-alert={alert}
-          aria-label={plural(count, props.noun)}
-          onClick={props.onOpen}
-        >
+      {count > 1 ? (
+        <button {...shared} class="pin cluster" aria-label={plural(count, props.noun)} onClick={props.onOpen}>
           <span class="avatar">{count}</span>
         </button>
       ) : (
         <button
-          type="button"
+          {...shared}
           class="pin"
-          tabIndex={-1}
-          data-head={props.head}
           data-approximate={friend.approximate}
           data-stale={friend.stale}
-          data-alert={alert}
           aria-label={[name, distanceOf(friend), alert, friend.stale && 'last seen'].filter(Boolean).join(', ')}
           aria-pressed={selected}
           onClick={() => select(selected ? undefined : id)}
@@ -114,11 +97,10 @@ export function FriendPins(props: {
   friends: PlacedFriend[];
   me?: Position;
   noun?: string;
-  onList(friends: PlacedFriend[]): void;
+  onList(ids: string[]): void;
 }) {
   const { selectedId } = useSelection();
-  const view = useView();
-  const steerTo = useSteering();
+  const { view, steerTo } = useMapCamera();
   const zoom = Math.floor(view.zoom * STEPS_PER_ZOOM) / STEPS_PER_ZOOM;
 
   const { areas, clusters, rem } = useMemo(() => {
@@ -137,7 +119,7 @@ export function FriendPins(props: {
     const closer = fitted(members.flatMap(extentOf), view, MAX_OPENED_ZOOM);
     const comeApart = members.some(({ approximate }) => approximate) || clustersOf(members, MAX_OPENED_ZOOM).length > 1;
     if (closer && comeApart && closer.zoom > view.zoom + 1 / STEPS_PER_ZOOM) steerTo(closer);
-    else props.onList(members);
+    else props.onList(idsOf(members));
   }
 
   const obstacles = [...controlsOf(view), ...areas.flatMap((friend) => areaLabelBox(view, friend) ?? [])];
@@ -157,12 +139,7 @@ export function FriendPins(props: {
       <Areas friends={areas} onList={props.onList} />
       {pins.map((pin) => (
         // A pin glides when its people move, but not when other people join it.
-        <Pin
-          key={pin.members.map(({ friend_id }) => friend_id).join()}
-          {...pin}
-          noun={props.noun ?? 'friend'}
-          onOpen={() => open(pin.members)}
-        />
+        <Pin key={idsOf(pin.members).join()} {...pin} noun={props.noun ?? 'friend'} onOpen={() => open(pin.members)} />
       ))}
     </>
   );

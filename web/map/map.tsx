@@ -10,12 +10,10 @@ import { useMapLibre, useStreets } from './use-maplibre.ts';
 
 const MAX_SCALE_PIXELS = 100;
 
-const ViewContext = createContext<View>({ ...WHOLE_WORLD, width: 0, height: 0 });
-export const useView = () => useContext(ViewContext);
-
-const SteerContext = createContext<(to: Camera) => void>(() => {});
-/** Moves the camera at the user's wish, so that it stays there. */
-export const useSteering = () => useContext(SteerContext);
+const CameraContext = createContext({ view: { ...WHOLE_WORLD, width: 0, height: 0 }, steerTo(_: Camera) {} });
+/** `steerTo` moves the camera at the user's wish, so that it stays there. */
+export const useMapCamera = () => useContext(CameraContext);
+export const useView = () => useMapCamera().view;
 
 /** Squares that are fixed to the ground, so that panning and zooming can be seen where no streets are. */
 function Grid({ view }: { view: View }) {
@@ -48,11 +46,9 @@ export function MapView(props: { styleUrl?: string; frame: Frame; children: Comp
     <div class="map" role="application" aria-label="Map" data-streets={streets} data-still={isStill}>
       <Grid view={view} />
       <div ref={container} class="ground" />
-      <ViewContext.Provider value={view}>
-        <SteerContext.Provider value={steerTo}>
-          {layers && view.width > 0 && createPortal(<div class="layers">{props.children}</div>, layers)}
-        </SteerContext.Provider>
-      </ViewContext.Provider>
+      <CameraContext.Provider value={{ view, steerTo }}>
+        {layers && view.width > 0 && createPortal(<div class="layers">{props.children}</div>, layers)}
+      </CameraContext.Provider>
       <Scale view={view} />
       {streets === 'missing' && <p class="map-note">No street map · positions are to scale</p>}
       {isStill && <p class="map-note">No street map or dragging in this browser</p>}

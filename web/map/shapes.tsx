@@ -133,21 +133,18 @@ export interface ZoneShape {
 export function Outline({ rings, lines, selected }: ZoneShape & { selected: boolean }) {
   const view = useView();
   const isPoint = (line: Position[]) => line.every(({ lat, lng }) => lat === line[0]?.lat && lng === line[0].lng);
-  const path = (d: string[], style?: CSSProperties) =>
-    d.length > 0 && <path class="zone" data-selected={selected} style={style} d={d.join('')} />;
+  const path = (shapes: Position[][], ending: string, style?: CSSProperties) => {
+    const d = shapes.map((places) => pathOf(view, places) + ending).join('');
+    return d && <path class="zone" data-selected={selected} style={style} d={d} />;
+  };
   // A line of no length shows as its round end, which makes a dot.
-  const stroke = (paths: Position[][], pixels: number) =>
-    path(
-      paths.map((line) => `${pathOf(view, line)}h0`),
-      { fill: 'none', strokeWidth: `${(selected ? 1.5 : 1) * pixels}px` },
-    );
+  const stroke = (shapes: Position[][], pixels: number) =>
+    path(shapes, 'h0', { fill: 'none', strokeWidth: `${(selected ? 1.5 : 1) * pixels}px` });
+  const longLines = lines.filter((line) => !isPoint(line));
   return (
     <Layer>
-      {path(rings.map((ring) => `${pathOf(view, ring)}Z`))}
-      {stroke(
-        lines.filter((line) => !isPoint(line)),
-        4,
-      )}
+      {path(rings, 'Z')}
+      {stroke(longLines, 4)}
       {stroke(lines.filter(isPoint), 12)}
     </Layer>
   );

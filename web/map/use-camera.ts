@@ -18,10 +18,7 @@ export interface Frame {
 export function useCamera(element: RefObject<HTMLElement | null>, map: MapLibreMap | undefined, frame: Frame) {
   const [camera, setCamera] = useState(WHOLE_WORLD);
   const [size, setSize] = useState({ width: 0, height: 0 });
-  const now = useRef<{ target: Camera; steered: boolean; subject?: string }>({
-    target: camera,
-    steered: false,
-  }).current;
+  const now = useRef({ target: camera, steered: false, subject: undefined as string | undefined }).current;
 
   function moveTo(target: Camera, duration = GLIDE_MS) {
     now.target = target;

@@ -54,6 +54,9 @@ export function useStreets(map: MapLibreMap | undefined, styleUrl: string | unde
     const subscriptions = [
       map.on('error', () => shown || setState('missing')),
       map.on('sourcedata', ({ tile }) => {
+        // The streets' makers are credited once there are streets, in the corner that a note has until then.
+        if (tile && !shown)
+          import('maplibre-gl').then((library) => map.addControl(new library.AttributionControl({ compact: false })));
         shown ||= Boolean(tile);
         if (shown) setState('shown');
       }),
@@ -74,13 +77,6 @@ export function useStreets(map: MapLibreMap | undefined, styleUrl: string | unde
       for (const subscription of subscriptions) subscription.unsubscribe();
     };
   }, [map, styleUrl]);
-
-  // The streets' makers are credited once there are streets, in the corner that a note has until then.
-  const isShown = state === 'shown';
-  useEffect(() => {
-    if (!isShown) return;
-    import('maplibre-gl').then(({ AttributionControl }) => map?.addControl(new AttributionControl({ compact: false })));
-  }, [isShown]);
 
   return state;
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useMe } from '../state/me.ts';
 import { Section } from '../ui/blocks.tsx';
-import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
+import { Button, Form, NameField, type ReadField } from '../ui/controls.tsx';
 import { ConfirmButton } from '../ui/dialogs.tsx';
 import { explain } from '../ui/errors.ts';
 import { toast } from '../ui/toasts.tsx';
@@ -33,9 +33,7 @@ export function AccountSettings() {
   return (
     <Section title="Account" hint={`Your ID: ${user.user_id}`}>
       <Form inline submit="Save" onSubmit={rename}>
-        <Field label="The name that friends see">
-          <input ref={nameInput} name="name" required maxLength={100} autocomplete="name" />
-        </Field>
+        <NameField label="The name that friends see" ref={nameInput} required autocomplete="name" />
       </Form>
       <div class="buttons">
         <Button onClick={account.signOut}>Sign out</Button>

@@ -40,17 +40,16 @@ export function AddFriend() {
         Invite by link
       </Button>
       <Form inline submit="Add" onSubmit={add}>
-        <Field label="Or enter their link or ID">
-          <input
-            required
-            autocomplete="off"
-            autocapitalize="off"
-            spellcheck={false}
-            aria-invalid={Boolean(refusal)}
-            value={text}
-            onInput={(event) => enter(event.currentTarget.value)}
-          />
-        </Field>
+        <Field
+          label="Or enter their link or ID"
+          required
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          aria-invalid={Boolean(refusal)}
+          value={text}
+          onInput={(event) => enter(event.currentTarget.value)}
+        />
       </Form>
       {refusal && <Problem>{refusal.problem}</Problem>}
       {possibleId && <Button onClick={() => send(possibleId, true)}>This is their exact ID</Button>}

@@ -1,13 +1,13 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { CreatedDevice, Device, DeviceKind } from '../../client/index.ts';
 import { useMe } from '../state/me.ts';
-import { Rows, Section, Titled, WhenLoaded } from '../ui/blocks.tsx';
-import { Field, Form, type ReadField, Switch } from '../ui/controls.tsx';
+import { LoadedRows, Section, Titled } from '../ui/blocks.tsx';
+import { Form, NameField, type ReadField, SelectField, Switch } from '../ui/controls.tsx';
 import { ConfirmButton, Dialog } from '../ui/dialogs.tsx';
 import { formatAgo } from '../ui/format.ts';
 import { CopyField, QrCode } from '../ui/handover.tsx';
 import { useEverySecond, useInterval } from '../ui/hooks.ts';
-import { useSettling, useSteadyRows } from '../ui/steady.ts';
+import { useSettling } from '../ui/steady.ts';
 import { APPS, batteryOf, troubleOf } from './device-status.ts';
 
 /** Nothing is pushed when a device is merely heard from again. */
@@ -46,6 +46,7 @@ function DeviceRow({ device }: { device: Device }) {
   useEverySecond();
   const seen = last_seen_at ? `seen ${formatAgo(last_seen_at, session.serverNow() / 1000)}` : 'not heard from yet';
   const trouble = troubleOf(device);
+  const apply = (change: Promise<unknown>) => write(['devices', 'location'], change);
 
   async function remove() {
     // Revoking alone would leave its last position on show for up to a day.
@@ -57,11 +58,7 @@ function DeviceRow({ device }: { device: Device }) {
     <>
       <div class="row">
         <Titled title={name}>{[APPS[kind], seen, batteryOf(device)].filter(Boolean).join(' · ')}</Titled>
-        <ConfirmButton
-          action="Remove"
-          title="Remove this tracker?"
-          onConfirm={() => write(['devices', 'location'], remove())}
-        >
+        <ConfirmButton action="Remove" title="Remove this tracker?" onConfirm={() => apply(remove())}>
           <bdi class="quoted">{name}</bdi> can no longer report your position, and its last one stops showing.
         </ConfirmButton>
       </div>
@@ -70,9 +67,7 @@ function DeviceRow({ device }: { device: Device }) {
         label="Moves my position"
         hint="Off, it only adds to your trail"
         checked={device.role === 'position'}
-        onChange={(on) =>
-          write(['devices', 'location'], client.updateDevice(id, { role: on ? 'position' : 'history' }))
-        }
+        onChange={(on) => apply(client.updateDevice(id, { role: on ? 'position' : 'history' }))}
       />
     </>
   );
@@ -81,7 +76,6 @@ function DeviceRow({ device }: { device: Device }) {
 export function Devices() {
   const { client, devices, connection, write } = useMe();
   const [created, setCreated] = useState<CreatedDevice>();
-  const rows = useSteadyRows(devices.value, ({ device_id }) => device_id);
   const recheck = () => devices.value?.length && connection.status === 'open' && devices.reload();
   useEffect(() => void recheck(), []);
   useInterval(recheck, RECHECK_SECONDS);
@@ -96,23 +90,13 @@ export function Devices() {
 
   return (
     <Section title="Tracker apps" hint="A web page reports only while it is open. An app on your phone keeps going.">
-      <WhenLoaded from={devices}>
-        {() => <Rows rows={rows}>{(device) => <DeviceRow device={device} />}</Rows>}
-      </WhenLoaded>
+      <LoadedRows from={devices} keyOf={({ device_id }) => device_id}>
+        {(device) => <DeviceRow device={device} />}
+      </LoadedRows>
       <Form submit="Set up a tracker" onSubmit={add}>
         <div class="fields">
-          <Field label="App">
-            <select name="kind">
-              {Object.entries(APPS).map(([kind, label]) => (
-                <option key={kind} value={kind}>
-                  {label}
-                </option>
-              ))}
-            </select>
-          </Field>
-          <Field label="Device name">
-            <input name="name" maxLength={100} placeholder="My phone" autocomplete="off" />
-          </Field>
+          <SelectField label="App" name="kind" options={Object.entries(APPS)} />
+          <NameField label="Device name" placeholder="My phone" />
         </div>
       </Form>
       {created && <Setup device={created} onClose={() => setCreated(undefined)} />}

@@ -1,12 +1,12 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Reservation } from '../../client/index.ts';
 import { useMe } from '../state/me.ts';
-import { LoadFailure, Rows, Section, Titled } from '../ui/blocks.tsx';
+import { ListSection, Titled } from '../ui/blocks.tsx';
 import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
 import { ConfirmButton } from '../ui/dialogs.tsx';
 import { formatDuration, formatTime } from '../ui/format.ts';
 import { useEverySecond } from '../ui/hooks.ts';
-import { settle, useSteadyRows } from '../ui/steady.ts';
+import { settle } from '../ui/steady.ts';
 import { toast } from '../ui/toasts.tsx';
 
 const EXTENSION_MINUTES = 15;
@@ -33,20 +33,11 @@ function ReservationRow({ reservation: { reservation_id: id, zone_name, ends_at 
   );
 }
 
-export function Reservations() {
-  const { reservations } = useMe();
-  const rows = useSteadyRows(reservations.value, ({ reservation_id }) => reservation_id);
-  if (!rows.length && !reservations.error) return null;
-  return (
-    <Section title="Your reservations">
-      {reservations.error ? (
-        <LoadFailure of={reservations} />
-      ) : (
-        <Rows rows={rows}>{(reservation) => <ReservationRow reservation={reservation} />}</Rows>
-      )}
-    </Section>
-  );
-}
+export const Reservations = () => (
+  <ListSection title="Your reservations" from={useMe().reservations} keyOf={({ reservation_id }) => reservation_id}>
+    {(reservation) => <ReservationRow reservation={reservation} />}
+  </ListSection>
+);
 
 export function Reserve({ zoneId, onDone }: { zoneId: string; onDone(): void }) {
   const me = useMe();
@@ -68,9 +59,7 @@ export function Reserve({ zoneId, onDone }: { zoneId: string; onDone(): void }) 
   return (
     <div ref={element} class="padded">
       <Form inline submit="Reserve" onSubmit={reserve}>
-        <Field label="Minutes">
-          <input name="minutes" type="number" required min={1} max={MAX_MINUTES} defaultValue="60" />
-        </Field>
+        <Field label="Minutes" name="minutes" type="number" required min={1} max={MAX_MINUTES} defaultValue="60" />
       </Form>
     </div>
   );

@@ -21,8 +21,9 @@ const asSaved = (hours: Hours) => ({ ...hours, to: hours.to === '00:00' ? '24:00
 
 function HoursFields({ hours, onChange }: { hours: Hours; onChange(hours?: Hours): void }) {
   const toggle = (day: string) => DAYS.filter((each) => hours.days.includes(each) !== (each === day));
-  const time = (end: 'from' | 'to') => (
-    <input
+  const time = (end: 'from' | 'to', label: string) => (
+    <Field
+      label={label}
       type="time"
       required
       value={hours[end]}
@@ -45,8 +46,8 @@ function HoursFields({ hours, onChange }: { hours: Hours; onChange(hours?: Hours
         ))}
       </div>
       <div class="fields">
-        <Field label="From">{time('from')}</Field>
-        <Field label="To">{time('to')}</Field>
+        {time('from', 'From')}
+        {time('to', 'To')}
         <IconButton icon="close" label="Remove these hours" onClick={() => onChange()} />
       </div>
     </fieldset>
@@ -56,6 +57,7 @@ function HoursFields({ hours, onChange }: { hours: Hours; onChange(hours?: Hours
 function Editor({ schedule, onDone }: { schedule: Schedule | null; onDone(): void }) {
   const { changeSettings } = useMe();
   const [windows, setWindows] = useState(schedule?.windows.map(asEntered) ?? [OFFICE_HOURS]);
+  const timeZone = schedule?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   useSettling(String(windows.length));
 
   async function save(field: ReadField) {
@@ -81,14 +83,7 @@ function Editor({ schedule, onDone }: { schedule: Schedule | null; onDone(): voi
           />
         ))}
         <p class="hint">Hours that end before they start run past midnight. Links and circles ignore these hours.</p>
-        <Field label="Time zone">
-          <input
-            name="zone"
-            required
-            list="time-zones"
-            defaultValue={schedule?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
-          />
-        </Field>
+        <Field label="Time zone" name="zone" required list="time-zones" defaultValue={timeZone} />
         <datalist id="time-zones">
           {Intl.supportedValuesOf('timeZone').map((zone) => (
             <option key={zone} value={zone} />

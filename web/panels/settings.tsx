@@ -15,26 +15,15 @@ import { ScheduleSetting } from './schedule.tsx';
 const PAUSE_HOURS = [1, 8, 24];
 const LAST_SEEN_SECONDS = [0, 900, 3600, 8 * 3600, 24 * 3600];
 
-const WORDS = {
-  km: { units: 'Kilometres', distanceOnly: '1 km' },
-  mi: { units: 'Miles', distanceOnly: 'half a mile' },
-};
+const UNIT_NAMES = { km: 'Kilometres', mi: 'Miles' };
+const DISTANCE_ACCURACY = { km: '1 km', mi: 'half a mile' };
 
-const LINKS_ONLY = {
-  value: 'others',
-  label: 'Links only',
-  hint: 'No friend, but anyone with a link of yours',
-} as const;
-const CIRCLES_ONLY = {
-  value: 'others',
-  label: 'Circles only',
-  hint: 'No friend, but the circles that you share with',
-} as const;
+const LINKS_ONLY = { label: 'Links only', hint: 'No friend, but anyone with a link of yours' };
+const CIRCLES_ONLY = { label: 'Circles only', hint: 'No friend, but the circles that you share with' };
 const CIRCLES_AND_LINKS = {
-  value: 'others',
   label: 'Circles and links',
   hint: 'No friend, but your circles and anyone with a link of yours',
-} as const;
+};
 
 function Pause() {
   const { session, settings, changeSettings, isPaused } = useMe();
@@ -113,19 +102,16 @@ function ThisDevice() {
 
 function UnitsSetting() {
   const { settings, changeSettings } = useMe();
+  const local = UNIT_NAMES[localUnits(navigator.language)];
   return (
     <Choices
       legend="Distances"
       value={settings.units ?? 'local'}
       onChange={(chosen) => changeSettings({ units: chosen === 'local' ? null : chosen })}
       options={[
-        {
-          value: 'local',
-          label: 'Automatic',
-          hint: `${WORDS[localUnits(navigator.language)].units}, by your browser's language`,
-        },
-        { value: 'km', label: WORDS.km.units, hint: 'Metres when close' },
-        { value: 'mi', label: WORDS.mi.units, hint: 'Feet when close' },
+        { value: 'local', label: 'Automatic', hint: `${local}, by your browser's language` },
+        { value: 'km', label: UNIT_NAMES.km, hint: 'Metres when close' },
+        { value: 'mi', label: UNIT_NAMES.mi, hint: 'Feet when close' },
       ]}
     />
   );
@@ -150,7 +136,7 @@ export function SettingsPanel() {
         options={[
           { value: 'friends', label: 'All friends', hint: 'Everyone whom you have accepted' },
           { value: 'close_friends', label: 'Close friends', hint: 'Only those you marked in Friends' },
-          ...(isOthersOnly ? [others] : []),
+          ...(isOthersOnly ? [{ value: 'others' as const, ...others }] : []),
           {
             value: 'off',
             label: 'Nobody',
@@ -179,7 +165,7 @@ export function SettingsPanel() {
           {
             value: 'distance_only',
             label: 'Distance only',
-            hint: `No pin, but it can place you to about ${WORDS[units].distanceOnly}`,
+            hint: `No pin, but it can place you to about ${DISTANCE_ACCURACY[units]}`,
           },
         ]}
       />

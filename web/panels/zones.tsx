@@ -2,10 +2,9 @@ import { useRef, useState } from 'preact/hooks';
 import type { NearbyZone, Position, ZoneGeometry } from '../../client/index.ts';
 import { Outline, type ZoneShape } from '../map/shapes.tsx';
 import { useMe, useScene } from '../state/me.ts';
-import { Notice, Rows, Section, Titled, WhenLoaded } from '../ui/blocks.tsx';
+import { LoadedRows, Notice, Section, Titled } from '../ui/blocks.tsx';
 import { formatDistance } from '../ui/format.ts';
 import { useLoaded } from '../ui/hooks.ts';
-import { useSteadyRows } from '../ui/steady.ts';
 import { useUnits } from '../ui/units.ts';
 import { NoPosition } from './no-position.tsx';
 import { Reminders } from './reminders.tsx';
@@ -24,6 +23,10 @@ function shapeOf(geometry: ZoneGeometry): ZoneShape {
   const places = (line: number[][]) => line.map(([lng = 0, lat = 0]) => ({ lat, lng }));
   return { rings: rings.map(places), lines: lines.map(places) };
 }
+
+const NoZones = () => (
+  <Notice icon="zone" title="No zones near you" text="Zones, such as car parks, are added by whoever runs this site." />
+);
 
 function NearestZones({ place }: { place: Position }) {
   const { client, config } = useMe();
@@ -46,53 +49,34 @@ function NearestZones({ place }: { place: Position }) {
   useScene(() => {
     if (!zones.value?.length) return undefined;
     const selected = zones.value.filter(({ zone_id }) => zone_id === selectedId);
+    const framed = (selected.length ? selected : zones.value).flatMap(({ rings, lines }) => [...rings, ...lines]);
     return {
       subject: `zones ${selectedId}`,
-      places: [
-        place,
-        ...(selected.length ? selected : zones.value).flatMap(({ rings, lines }) => [...rings, ...lines].flat()),
-      ],
+      places: [place, ...framed.flat()],
       layer: zones.value.map(({ zone_id, rings, lines }) => (
         <Outline key={zone_id} rings={rings} lines={lines} selected={zone_id === selectedId} />
       )),
     };
   }, [zones.value, selectedId]);
 
-  const rows = useSteadyRows(zones.value, ({ zone_id }) => zone_id);
-  const row = (zone: NearbyZone) => {
-    const selected = zone.zone_id === selectedId;
+  const mayReserve = !config.admin_only.includes('reservations');
+  const row = ({ zone_id: id, name, inside, distance_meters }: NearbyZone) => {
+    const selected = id === selectedId;
     return (
       <>
-        <button
-          type="button"
-          class="row"
-          aria-pressed={selected}
-          onClick={() => select(selected ? undefined : zone.zone_id)}
-        >
-          <Titled title={zone.name} />
-          <span class="figure">{zone.inside ? "You're in it" : formatDistance(zone.distance_meters, units)}</span>
+        <button type="button" class="row" aria-pressed={selected} onClick={() => select(selected ? undefined : id)}>
+          <Titled title={name} />
+          <span class="figure">{inside ? "You're in it" : formatDistance(distance_meters, units)}</span>
         </button>
-        {selected && !config.admin_only.includes('reservations') && (
-          <Reserve zoneId={zone.zone_id} onDone={() => select(undefined)} />
-        )}
+        {selected && mayReserve && <Reserve zoneId={id} onDone={() => select(undefined)} />}
       </>
     );
   };
 
   return (
-    <WhenLoaded from={zones}>
-      {() =>
-        rows.length ? (
-          <Rows rows={rows}>{row}</Rows>
-        ) : (
-          <Notice
-            icon="zone"
-            title="No zones near you"
-            text="Zones, such as car parks, are added by whoever runs this site."
-          />
-        )
-      }
-    </WhenLoaded>
+    <LoadedRows from={zones} keyOf={({ zone_id }) => zone_id} whenEmpty={<NoZones />}>
+      {row}
+    </LoadedRows>
   );
 }
 

@@ -1,33 +1,24 @@
 import type { DemoUser } from '../../client/demo-users.ts';
 import { useFragment } from '../address.ts';
-import { Avatar, Notice, Problem, Splash, Titled } from '../ui/blocks.tsx';
-import { Field, Form } from '../ui/controls.tsx';
+import { Avatar, Notice, Problem, Splash, SplashNotice, Titled } from '../ui/blocks.tsx';
+import { Form, NameField, OptionText } from '../ui/controls.tsx';
 import { standsAtMarker } from './demo.ts';
 import { wasErased } from './farewell.ts';
 import type { OidcSignIn } from './oidc.ts';
 
+function greetingFor(fragment: URLSearchParams): string {
+  if (fragment.has('join')) {
+    return 'Someone has invited you to their circle. Sign in to see what that means. If you are new here, look for a password in your email.';
+  }
+  if (fragment.has('add')) return 'Someone has invited you to be friends. Sign in to see the invitation.';
+  return 'See which friends are near. Nobody sees you until you say so.';
+}
+
 function Welcome() {
   const { fragment } = useFragment();
-  const invited = fragment.has('add');
-  if (wasErased()) {
-    const text = 'That was done on another device, or by whoever runs this site. Sign in to start afresh.';
-    return <Notice icon="hidden" title="Your data was erased, so you are signed out" text={text} />;
-  }
-  if (fragment.has('join')) {
-    return (
-      <p class="lead">
-        Someone has invited you to their circle. Sign in to see what that means. If you are new here, look for a
-        password in your email.
-      </p>
-    );
-  }
-  return (
-    <p class="lead">
-      {invited
-        ? 'Someone has invited you to be friends. Sign in to see the invitation.'
-        : 'See which friends are near. Nobody sees you until you say so.'}
-    </p>
-  );
+  if (!wasErased()) return <p class="lead">{greetingFor(fragment)}</p>;
+  const text = 'That was done on another device, or by whoever runs this site. Sign in to start afresh.';
+  return <Notice icon="hidden" title="Your data was erased, so you are signed out" text={text} />;
 }
 
 export const SignInScreen = ({ problem, begin }: OidcSignIn) => (
@@ -37,10 +28,7 @@ export const SignInScreen = ({ problem, begin }: OidcSignIn) => (
     <Form submit="Sign in" onSubmit={(field) => begin(Boolean(field('stay')))}>
       <label class="option">
         <input type="checkbox" name="stay" />
-        <span class="text">
-          <span>Stay signed in</span>
-          <small>Only on a device that is yours alone</small>
-        </span>
+        <OptionText label="Stay signed in" hint="Only on a device that is yours alone" />
       </label>
     </Form>
   </Splash>
@@ -70,20 +58,21 @@ export const DemoPicker = ({ users, onPick }: { users: DemoUser[]; onPick(user: 
       submit="Sign in"
       onSubmit={(field) => onPick({ sub: field('name').toLowerCase(), name: field('name') })}
     >
-      <Field label={users.length ? 'Or be someone new' : 'Your name'}>
-        <input name="name" required pattern=".*\S.*" maxLength={100} placeholder="Any name" autocomplete="off" />
-      </Field>
+      <NameField
+        label={users.length ? 'Or be someone new' : 'Your name'}
+        required
+        pattern=".*\S.*"
+        placeholder="Any name"
+      />
     </Form>
     <p class="hint lead">This is a local demo, with no passwords. Each tab can be another person.</p>
   </Splash>
 );
 
 export const NoSignIn = () => (
-  <Splash>
-    <Notice
-      icon="hidden"
-      title="No sign-in here"
-      text="This site shows share links only. Its operator can turn sign-in on with the oidc.pageClientId option."
-    />
-  </Splash>
+  <SplashNotice
+    icon="hidden"
+    title="No sign-in here"
+    text="This site shows share links only. Its operator can turn sign-in on with the oidc.pageClientId option."
+  />
 );

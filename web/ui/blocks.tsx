@@ -3,7 +3,7 @@ import { useId, useLayoutEffect } from 'preact/hooks';
 import { Button } from './controls.tsx';
 import type { Loaded } from './hooks.ts';
 import { Icon, type IconName } from './icons.tsx';
-import { type SteadyRow, settle } from './steady.ts';
+import { type SteadyRow, settle, useSteadyRows } from './steady.ts';
 
 const HUES = [12, 40, 65, 140, 172, 205, 285, 315, 345];
 
@@ -19,11 +19,13 @@ export const Avatar = ({ id, name }: { id: string; name: string }) => (
   </span>
 );
 
-export const Brand = () => (
-  <span class="brand">
-    <span class="logo" />
-    Nearby Friends
-  </span>
+export const Brand = ({ name = 'Nearby Friends' }) => (
+  <h1>
+    <span class="brand">
+      <span class="logo" />
+      {name}
+    </span>
+  </h1>
 );
 
 export function Section(props: { title: string; hint?: string; children: ComponentChildren }) {
@@ -45,7 +47,9 @@ export const Titled = ({ title, children }: { title: string; children?: Componen
   </span>
 );
 
-export const Notice = (props: { icon: IconName; title: string; text: string; children?: ComponentChildren }) => (
+type NoticeProps = { icon: IconName; title: string; text: string; children?: ComponentChildren };
+
+export const Notice = (props: NoticeProps) => (
   <div class="notice" role="status">
     <span class="badge">
       <Icon name={props.icon} />
@@ -68,16 +72,24 @@ export const Problem = ({ children }: { children: string }) => (
 export const Splash = ({ heading, children }: { heading?: string; children: ComponentChildren }) => (
   <main class="splash">
     <div class="sheet">
-      <h1>{heading ?? <Brand />}</h1>
+      {heading ? <h1>{heading}</h1> : <Brand />}
       {children}
     </div>
   </main>
 );
 
-export const InvalidLink = () => (
-  <Splash>
-    <Notice icon="alert" title="This link isn't valid" text="Check that you have all of it, or ask for a new one." />
+export const SplashNotice = ({ heading, ...notice }: NoticeProps & { heading?: string }) => (
+  <Splash heading={heading}>
+    <Notice {...notice} />
   </Splash>
+);
+
+export const InvalidLink = () => (
+  <SplashNotice
+    icon="alert"
+    title="This link isn't valid"
+    text="Check that you have all of it, or ask for a new one."
+  />
 );
 
 /** A card of rows from `useSteadyRows`. */
@@ -103,13 +115,30 @@ export function LoadFailure({ of }: { of: Pick<Loaded<unknown>, 'error' | 'reloa
   );
 }
 
-export function WhenLoaded<Value>({
-  from,
-  children,
-}: {
-  from: Loaded<Value>;
-  children(value: Value): ComponentChildren;
-}) {
+export function WhenLoaded<Value>(props: { from: Loaded<Value>; children(value: Value): ComponentChildren }) {
+  const { from, children } = props;
   if (from.error) return <LoadFailure of={from} />;
   return <>{from.value === undefined ? <Loading /> : children(from.value)}</>;
+}
+
+interface List<Item> {
+  keyOf(item: Item): string;
+  children(item: Item): ComponentChildren;
+}
+
+/** A list from the server as a card of steady rows, or the reason why there are none. */
+export function LoadedRows<Item>(props: List<Item> & { from: Loaded<Item[]>; whenEmpty?: ComponentChildren }) {
+  const rows = useSteadyRows(props.from.value, props.keyOf);
+  const content = (rows.length === 0 && props.whenEmpty) || <Rows rows={rows}>{props.children}</Rows>;
+  return <WhenLoaded from={props.from}>{() => content}</WhenLoaded>;
+}
+
+/** A section that is there only while its list has rows, or has failed to load. */
+export function ListSection<Item>(props: List<Item> & { title: string; from: Loaded<Item[]> }) {
+  const { title, from, keyOf, children } = props;
+  const rows = useSteadyRows(from.value, keyOf);
+  if (!rows.length && !from.error) return null;
+  return (
+    <Section title={title}>{from.error ? <LoadFailure of={from} /> : <Rows rows={rows}>{children}</Rows>}</Section>
+  );
 }

@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, InputHTMLAttributes, SelectHTMLAttributes } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { Icon, type IconName } from './icons.tsx';
 import { attempt } from './toasts.tsx';
@@ -68,11 +68,31 @@ export function Form(props: {
   );
 }
 
-export const Field = ({ label, children }: { label: string; children: ComponentChildren }) => (
-  // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child.
+type FieldProps = InputHTMLAttributes & { label: string };
+
+/** An `<input>` under its label. */
+export const Field = ({ label, ...input }: FieldProps) => (
   <label class="field">
-    <span>{label}</span>
-    {children}
+    <small>{label}</small>
+    <input {...input} />
+  </label>
+);
+
+/** A field for a name or a label, which the server takes up to this length. */
+export const NameField = (props: FieldProps) => <Field name="name" maxLength={100} autocomplete="off" {...props} />;
+
+type SelectProps = SelectHTMLAttributes & { label: string; options: [value: string, text: string][]; initial?: string };
+
+export const SelectField = ({ label, options, initial, ...select }: SelectProps) => (
+  <label class="field">
+    <small>{label}</small>
+    <select {...select}>
+      {options.map(([value, text]) => (
+        <option key={value} value={value} selected={value === initial}>
+          {text}
+        </option>
+      ))}
+    </select>
   </label>
 );
 
@@ -88,14 +108,18 @@ function useChoice<Value, Saved = Value>(saved: Saved, save: (value: Value) => u
   return [pending ? pending.value : saved, choose, pending !== undefined] as const;
 }
 
+export const OptionText = ({ label, hint }: { label: string; hint?: string }) => (
+  <span class="text">
+    <span>{label}</span>
+    {hint && <small>{hint}</small>}
+  </span>
+);
+
 export function Switch(props: { label: string; hint?: string; checked: boolean; onChange(on: boolean): unknown }) {
   const [checked, choose, isSaving] = useChoice(props.checked, props.onChange);
   return (
     <label class="option" aria-busy={isSaving}>
-      <span class="text">
-        <span>{props.label}</span>
-        {props.hint && <small>{props.hint}</small>}
-      </span>
+      <OptionText label={props.label} hint={props.hint} />
       <input
         type="checkbox"
         role="switch"
@@ -122,10 +146,7 @@ export function Choices<Value extends string>(props: {
         {props.options.map(({ value, label, hint }) => (
           <label key={value} class="option" aria-busy={isSaving && value === chosen}>
             <input type="radio" name={name} checked={value === chosen} onChange={() => choose(value)} />
-            <span class="text">
-              <span>{label}</span>
-              <small>{hint}</small>
-            </span>
+            <OptionText label={label} hint={hint} />
           </label>
         ))}
       </div>

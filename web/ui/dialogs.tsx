@@ -33,14 +33,8 @@ interface Question {
   children: ComponentChildren;
 }
 
-export function Confirm({
-  title,
-  action,
-  tone = 'danger',
-  onConfirm,
-  onClose,
-  children,
-}: Question & { onClose(): void }) {
+export function Confirm(props: Question & { onClose(): void }) {
+  const { title, action, tone = 'danger', onConfirm, onClose, children } = props;
   const buttons = useRef<HTMLDivElement>(null);
   const [error, setError] = useState<string>();
   // Closing it, where removing it would not, gives the focus back to what opened it.

@@ -41,9 +41,7 @@ export function CopyField({ label, text }: { label: string; text: string }) {
 
   return (
     <div class="form inline">
-      <Field label={label}>
-        <input ref={input} readOnly value={text} onFocus={(event) => event.currentTarget.select()} />
-      </Field>
+      <Field label={label} ref={input} readOnly value={text} onFocus={(event) => event.currentTarget.select()} />
       <Button onClick={copy}>{copied ? 'Copied' : 'Copy'}</Button>
     </div>
   );

@@ -33,12 +33,6 @@ export function useInterval(tick: () => void, seconds: number): void {
   }, [seconds]);
 }
 
-/** Renders again each second, for what shows the time. */
-export function useEverySecond(): void {
-  const [, setTick] = useState(0);
-  useInterval(() => setTick((count) => count + 1), 1);
-}
-
 /** A value that depends on the time. It is looked at each second, and renders again only when it has changed. */
 export function useWatched<Value>(read: () => Value): Value {
   const [, setChanges] = useState(0);
@@ -46,6 +40,9 @@ export function useWatched<Value>(read: () => Value): Value {
   useInterval(() => read() !== value && setChanges((count) => count + 1), 1);
   return value;
 }
+
+/** Renders again each second, for what shows the time. */
+export const useEverySecond = () => void useWatched(Date.now);
 
 export interface Loaded<Value> {
   value?: Value;

@@ -52,9 +52,7 @@ export function PositionSheet(props: { viewer: Viewer; status: WatchingStatus; f
   return (
     <div class="sheet">
       <div class="toolbar">
-        <h1>
-          <Brand />
-        </h1>
+        <Brand />
         <span class="status" role="status" data-tone={tone}>
           {status === 'live' && feed?.permission === 'last-known' ? 'Last known' : label}
         </span>

@@ -1,7 +1,7 @@
 // What a customer reads about their delivery. Every time here is judged by the server's clock.
 import type { Trip, TripOutcome, Viewer } from '../../client/index.ts';
 import { formatEstimate, TRIP_STATUSES } from '../trips/words.ts';
-import { Notice, Splash } from '../ui/blocks.tsx';
+import { SplashNotice } from '../ui/blocks.tsx';
 import { formatAgo, formatDistance, formatTime } from '../ui/format.ts';
 import { Icon } from '../ui/icons.tsx';
 import { useUnits } from '../ui/units.ts';
@@ -16,9 +16,7 @@ const ENDINGS = {
 } as const;
 
 export const TripEnded = ({ outcome }: { outcome?: TripOutcome }) => (
-  <Splash heading={UNLABELLED}>
-    <Notice {...ENDINGS[outcome ?? 'unknown']} />
-  </Splash>
+  <SplashNotice heading={UNLABELLED} {...ENDINGS[outcome ?? 'unknown']} />
 );
 
 /** Why the map has no courier on it. */
