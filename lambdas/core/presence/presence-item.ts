@@ -128,6 +128,8 @@ const LAYOUT: Layout<StoredPresence> = {
     unqueued: [{ circleId: PLAIN, placeId: PLAIN, event: PLAIN, at: PLAIN }],
     timerAt: PLAIN,
   },
+  unqueuedArrivals: [{ at: PLAIN, pairs: PLAIN }],
+  socketClosedAt: PLAIN,
 };
 
 function pack(value: unknown, layout: AnyLayout, takenAt?: unknown): unknown {

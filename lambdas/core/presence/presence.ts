@@ -41,6 +41,16 @@ export interface Presence extends Versioned {
   takenBack?: { at: number; circleIds?: string[] };
   /** Where the user stands towards the places of the circles that they share with exactly. */
   places?: PlaceWatch;
+  /** The arrivals that this user's changes caused while the queue was down. Their next fix queues them. */
+  unqueuedArrivals?: ForeseenArrivals[];
+  /** When a socket last left `sockets`. It is kept only for a user whose friends' arrivals are sent as events. */
+  socketClosedAt?: number;
+}
+
+/** Who comes into whose range through one write, as worked out just before it. */
+export interface ForeseenArrivals {
+  at: number;
+  pairs: [viewerKey: string, friendKey: string][];
 }
 
 /** All that the nearby list needs of a friend's presence. */

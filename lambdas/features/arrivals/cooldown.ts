@@ -11,21 +11,28 @@ const COOLDOWN_MS = 6 * 3_600_000;
 const PREFIX = 'arrival#';
 
 /** The event for the app's backend, which stays with the cooldown until it has been queued. */
-interface Arrival {
+export interface Arrival {
   at: number;
   viewerId: string;
   friendId: string;
 }
 
-const cooldowns = new ItemKind<{ ttl: number; writer?: string; unqueued?: Arrival }>('live');
+/** What is still to be done about the arrival that started a cooldown. */
+interface Debts {
+  unqueued?: Arrival;
+  /** The alert has not been queued, and until this time a job may claim it. */
+  alertOwedUntil?: number;
+}
+
+const cooldowns = new ItemKind<{ ttl: number; writer?: string } & Debts>('live');
 const cooldownKey = (viewerKey: string, friendKey: string) => userItem(viewerKey, `${PREFIX}of#${friendKey}`);
 /** Lets the friend's erasure find the viewer's item, which names them. */
 const pointerKey = (viewerKey: string, friendKey: string) => userItem(friendKey, `${PREFIX}to#${viewerKey}`);
 
-/** Nothing, unless the cooldown is running. */
-export async function readCooldown(ctx: Context, viewerKey: string, friendKey: string) {
+/** Nothing, unless the cooldown lasts beyond `at`. */
+export async function readCooldown(ctx: Context, viewerKey: string, friendKey: string, at?: number) {
   const cooldown = await cooldowns.get(ctx, cooldownKey(viewerKey, friendKey));
-  return cooldown && cooldown.ttl * 1000 > ctx.now() ? cooldown : undefined;
+  return cooldown && cooldown.ttl * 1000 > (at ?? ctx.now()) ? cooldown : undefined;
 }
 
 /** True if this call started the cooldown, and so may send the alert. Of several calls at once, only one gets true. */
@@ -33,7 +40,7 @@ export async function startCooldown(
   ctx: Context,
   viewerKey: string,
   friendKey: string,
-  unqueued?: Arrival,
+  debts: Debts,
 ): Promise<boolean> {
   const ttl = ttlAt(ctx.now() + COOLDOWN_MS);
   await cooldowns.put(ctx, { ...pointerKey(viewerKey, friendKey), ttl });
@@ -41,8 +48,23 @@ export async function startCooldown(
   const writer = randomUUID();
   return cooldowns.put(
     ctx,
-    { ...cooldownKey(viewerKey, friendKey), ttl, writer, unqueued },
+    { ...cooldownKey(viewerKey, friendKey), ttl, writer, ...debts },
     { any: [IS_NEW, { atMost: ['ttl', ctx.now() / 1000] }, { equals: ['writer', writer] }] },
+  );
+}
+
+export async function oweAlert(ctx: Context, viewerKey: string, friendKey: string, until: number): Promise<void> {
+  await cooldowns.update(ctx, cooldownKey(viewerKey, friendKey), { set: { alertOwedUntil: until } }, EXISTS);
+}
+
+/** True if this call may send the alert that is owed. Of several calls at once, only one gets true. */
+export function claimAlert(ctx: Context, viewerKey: string, friendKey: string): Promise<boolean> {
+  const writer = randomUUID();
+  return cooldowns.update(
+    ctx,
+    cooldownKey(viewerKey, friendKey),
+    { set: { writer }, remove: ['alertOwedUntil'] },
+    { any: [{ exists: 'alertOwedUntil' }, { equals: ['writer', writer] }] },
   );
 }
 

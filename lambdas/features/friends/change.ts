@@ -9,6 +9,7 @@ import { allFinished, inParallel } from '../../platform/parallel.ts';
 import { scheduleFirstRepair, scheduleRepair } from '../../platform/timers.ts';
 import { copyPairs, isChanged, withStaleCopies } from './copies.ts';
 import { announcePairs } from './nearby/announce-pairs.ts';
+import { foreseePairArrivals } from './nearby/foresee-arrivals.ts';
 import { type PairChange, queuePairEvents, relationshipOf, rewritePair, type Side, type Sides } from './pair.ts';
 import {
   type FriendsRecord,
@@ -41,7 +42,11 @@ export function changePair(
   return rewritePair(
     ctx,
     { myKey, theirKey, isCopied: statusOf(relationshipWith(record, theirKey)) !== 'none' },
-    change,
+    async (before) => {
+      const after = change(before);
+      await foreseePairArrivals(ctx, [{ myKey, theirKey, before, after }]);
+      return after;
+    },
   );
 }
 
@@ -167,6 +172,7 @@ export async function repairPairs(ctx: Context, keys: [string, string][]) {
   const recordOf = await readRecords(ctx, usersOf(pairs));
   const stale = withStaleCopies(pairs, recordOf);
   await tellBlocks(ctx, pairs, recordOf);
+  await foreseePairArrivals(ctx, stale);
   await copyPairs(ctx, stale, recordOf);
   const profiles = await readProfiles(ctx, usersOf(pairs));
   if (stale.length > 0) await announcePairs(ctx, stale, profiles);

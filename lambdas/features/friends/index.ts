@@ -2,6 +2,7 @@ import type { Feature } from '../../core/feature.ts';
 import { isPresenceChange } from '../../core/position-change.ts';
 import { friendMessages } from './messages.ts';
 import { type FanOutPlan, fanOut, planFanOut } from './nearby/fan-out.ts';
+import { foreseeArrivals } from './nearby/foresee-arrivals.ts';
 import { payForHastyScan } from './nearby/hasty-scans.ts';
 import { tellNewName } from './tell-lists.ts';
 /** Friendships and blocks and, in `nearby/`, who is near. */
@@ -18,7 +19,7 @@ export const friends: Feature<FanOutPlan> = {
   },
   async beforeWrite(ctx, draft) {
     await payForHastyScan(ctx, draft);
-    return planFanOut(ctx, draft);
+    return planFanOut(ctx, { ...draft, after: await foreseeArrivals(ctx, draft) });
   },
   async onPositionChanged(ctx, change, { plan, otherFeatures }) {
     if (!isPresenceChange(change)) return;

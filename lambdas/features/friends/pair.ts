@@ -86,12 +86,12 @@ interface PairToChange {
 export async function rewritePair(
   ctx: Context,
   { myKey, theirKey, isCopied, isErasure }: PairToChange,
-  change: (sides: Sides) => Sides,
+  change: (sides: Sides) => Sides | Promise<Sides>,
 ): Promise<PairChange> {
   const sidesOf = (item?: PairItem): Sides => ({ mine: item?.sides[myKey] ?? {}, theirs: item?.sides[theirKey] ?? {} });
-  const decide = (stored: PairItem | undefined, version: number) => {
+  const decide = async (stored: PairItem | undefined, version: number) => {
     const before = sidesOf(stored);
-    const next = change(before);
+    const next = await change(before);
     const [mine, theirs] = [compact(next.mine), compact(next.theirs)];
     if (isDeepStrictEqual({ mine, theirs }, before) && (stored || !isCopied)) return { before };
     const { cancels, earlierCancels } = countCancels(stored?.cancels, myKey, before, { mine, theirs }, ctx.now());

@@ -111,6 +111,8 @@ export async function play({
   isLean = false,
 }: Plan): Promise<unknown[]> {
   const world = await World.open();
+  // In such a stack, arrivals are also queued ahead of the write that causes them.
+  if (isLean) world.eventTypes.push('friend.arrived');
   const player = async (id: string) => new Player(world, await world.user(id), centre);
   const [ana, ben, cy] = [await player('ana'), await player('ben'), await player('cy')];
   ben.isLean = isLean;
@@ -137,12 +139,16 @@ export async function play({
       messages,
       bytes: messages.flat().map((message) => Buffer.byteLength(JSON.stringify({ ...message, request_id: 0 }))),
       answers: ben.answers.splice(0),
-      alerts: alerts.filter(({ kind, pairs }) => kind === 'friend_arrivals' && pairs.length > 0),
+      alerts: alerts.filter(({ kind, pairs }) => /^(friend|confirm)_arrivals$/.test(kind) && pairs.length > 0),
     };
     // Of the clock's values, only the milliseconds within a beat are left out.
     const blur = (name: string, value: any) => {
       if (name === 'request_id') return undefined;
-      return name === 'seq' ? Math.floor(value / BEAT_MS) : name === 'timestamp' ? Math.floor(value) : value;
+      return name === 'seq' || name === 'at'
+        ? Math.floor(value / BEAT_MS)
+        : name === 'timestamp'
+          ? Math.floor(value)
+          : value;
     };
     return JSON.parse(JSON.stringify(all, blur));
   }

@@ -1,12 +1,14 @@
 import type { FriendNews } from '../../../../protocol/server-messages.ts';
 import type { Context } from '../../../core/context.ts';
+import { wantsEvent } from '../../../core/emit-event.ts';
 import { openSockets } from '../../../core/presence/presence.ts';
 import { readPresences } from '../../../core/presence/presence-store.ts';
 import type { Profile } from '../../../core/users/profile.ts';
 import { timeAfterSkew } from '../../../platform/clock-skew.ts';
-import { type PairChange, relationshipOf, reversed } from '../pair.ts';
+import { type PairChange, relationshipOf } from '../pair.ts';
 import { readRecords, relationshipWith } from '../record.ts';
 import { type Status, statusOf } from '../relationship.ts';
+import { directionsOf, mayHaveWatchedSince } from './foresee-arrivals.ts';
 import { addNews, emptyOutbox, sendOutbox } from './outbox.ts';
 
 /**
@@ -30,10 +32,7 @@ export async function announcePairs(
 ): Promise<void> {
   // Both records are written, and nothing is read yet, so this one time serves for positions and for removals.
   const seq = await timeAfterSkew(ctx);
-  const directions = changes.flatMap(({ myKey, theirKey, before, after }) => [
-    { viewerKey: myKey, ownerKey: theirKey, before, after },
-    { viewerKey: theirKey, ownerKey: myKey, before: reversed(before), after: reversed(after) },
-  ]);
+  const directions = directionsOf(changes);
   const presences = await readPresences(ctx, [...new Set(directions.map(({ viewerKey }) => viewerKey))], {
     consistent: true,
   });
@@ -45,7 +44,7 @@ export async function announcePairs(
 
   const now = ctx.now();
   const outbox = emptyOutbox();
-  for (const { viewerKey, ownerKey, before, after } of directions) {
+  for (const { viewerKey, ownerKey, before, after, version } of directions) {
     const viewer = presences.get(viewerKey);
     const owner = presences.get(ownerKey);
     if (!viewer) continue;
@@ -59,11 +58,17 @@ export async function announcePairs(
     }
     if (!owner) continue;
     const scene = { viewer, owner, relationship };
-    addNews(outbox, [viewerKey, ownerKey], [{ ...scene, relationship: relationshipOf(before) }, scene], {
-      now,
-      seq,
-      removalSeq: seq,
-    });
+    const hasWatched = wantsEvent(ctx, 'friend.arrived') && mayHaveWatchedSince(ctx, viewer, version);
+    addNews(
+      hasWatched ? { ...outbox, alerts: [] } : outbox,
+      [viewerKey, ownerKey],
+      [{ ...scene, relationship: relationshipOf(before) }, scene],
+      {
+        now,
+        seq,
+        removalSeq: seq,
+      },
+    );
   }
   await sendOutbox(ctx, { ...outbox, pushes: outbox.pushes.filter(({ socket }) => socket.id !== exceptSocketId) });
 }

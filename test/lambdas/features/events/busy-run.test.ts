@@ -1,9 +1,12 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { userWithId } from '../../../../lambdas/core/users/profile.ts';
 import { deliverEvents } from '../../../../lambdas/features/events/deliver.ts';
 import { webhookSender } from '../../../../lambdas/features/events/webhook.ts';
+import { findFriend } from '../../../../lambdas/features/friends/nearby/list.ts';
 import { Random } from '../../../support/random.ts';
-import { type Gate, NO_ANSWER } from '../../world.ts';
-import { family, MINUTE, PARK, SCHOOL } from '../places/family.ts';
+import { HOME, north } from '../../two-friends.ts';
+import { type Gate, NO_ANSWER, type WorldUser } from '../../world.ts';
+import { type Family, family, MINUTE, PARK, SCHOOL } from '../places/family.ts';
 import { away, DOOR } from '../trips/firm.ts';
 import { brief, distinct, LOT, recordOf, SECRET, startReceiver, withEvents } from './backend.ts';
 
@@ -26,6 +29,19 @@ const killing =
       run(call).then(resolve, reject);
     });
 
+/** Ben waits at home with no app on screen. Returns what sends one fix from near him, and says whether he sees it. */
+async function visitsToBen({ world, ben, socket }: Family) {
+  await socket.close();
+  await ben.set({ mode: 'friends' });
+  await ben.request('PUT', '/v1/user/notifications', { friend_arrivals: true });
+  const { body } = await ben.request('POST', '/v1/devices', { presence_ttl_seconds: 86_400 });
+  await world.request('POST', '/v1/locations', HOME, { authorization: `Bearer ${body.device_token}` });
+  return async (user: WorldUser) => {
+    await user.request('POST', '/v1/locations', north(100));
+    return findFriend(world.ctx, userWithId('ben').key, userWithId(user.id).key);
+  };
+}
+
 it.each([1, 2])('gets every event of a busy run to a backend that is down for a while (seed %i)', async (seed) => {
   vi.spyOn(console, 'error').mockImplementation(() => {});
   const receiver = await startReceiver();
@@ -36,6 +52,7 @@ it.each([1, 2])('gets every event of a busy run to a backend that is down for a 
   const couriersPhone = {
     request: (method, path, fix) => world.request(method, path, fix, { 'source-id': courier.source_id }),
   };
+  const visit = await visitsToBen(f);
   const deaths: string[] = [];
   world.gate = killing(new Random(seed), deaths);
 
@@ -74,6 +91,10 @@ it.each([1, 2])('gets every event of a busy run to a backend that is down for a 
     await send(ana, 'PUT', `/v1/friends/${id}`);
     await send(admin, 'POST', '/v1/admin/friendships', { add: [[id, 'ben']] });
     await send(ana, 'DELETE', `/v1/friends/${id}`);
+    await send(user, 'PUT', '/v1/user/location-sharing', { mode: 'friends' });
+    // A fix is sent again only if it was not stored.
+    while (!(await visit(user))) await pass(1);
+    expected.push(`friend.arrived ben ${id}`);
     await send(user, 'POST', '/v1/reservations', {
       zone_id: 'lot',
       ends_at: world.now + 5 * MINUTE,
