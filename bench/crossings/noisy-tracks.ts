@@ -97,6 +97,17 @@ export function hourAtTheEdge({ radiusMeters }: Area, phone: Phone, seed: number
   return report(path, phone, random);
 }
 
+/** Coming from afar, on foot or by car, and then standing on the edge for an hour. One arrival is as right as none. */
+export function stopAtTheEdge({ radiusMeters }: Area, phone: Phone, seed: number): Track {
+  const random = new Random(seed);
+  const spot = pointAt(random, radiusMeters);
+  const scale = 1 + between(random, 400, 1000) / radiusMeters;
+  const path: Path = [{ x: spot.x * scale, y: spot.y * scale }];
+  travel(path, spot, random.chance(0.5) ? WALKING : DRIVING);
+  rest(path, spot, 3600);
+  return report(path, phone, random);
+}
+
 /** A drive straight through, at 30 to 90 km/h, with no stated speed. */
 export function drivePast({ radiusMeters }: Area, phone: Phone, seed: number): Track {
   const random = new Random(seed);
@@ -121,7 +132,7 @@ export const CONDITIONS: Conditions[] = [75, 150, 500].flatMap((radius) =>
 );
 
 /**
- * Where the fixes can't always tell. With a fix a minute, a slow drive through a large area can look like an arrival. With
+ * Where the fixes tell least. With a fix a minute, a slow drive through a large area can look like an arrival. With
  * noise of over a quarter of the radius, a few minutes at the edge can look like a stay, and the other way round.
  */
 export const isHard = ({ place, phone }: Conditions) =>

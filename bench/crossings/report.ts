@@ -5,10 +5,10 @@ import { distanceMeters } from '../../lambdas/platform/geo/distance.ts';
 import { fixed, table } from '../markdown.ts';
 import { readTrack } from '../recorded-track.ts';
 import { type Counts, countAt, total } from './count.ts';
-import { countGenerated, drivePast, hourAtTheEdge, isHard, visits } from './noisy-tracks.ts';
+import { countGenerated, drivePast, hourAtTheEdge, isHard, stopAtTheEdge, visits } from './noisy-tracks.ts';
 
 const SEEDS = 60;
-/** The rule was tuned on the seeds below this one, so they would flatter it. */
+/** The rule was tuned on other seeds, which would flatter it. */
 const FIRST_SEED = 20;
 const RECORDED_RADIUS_METERS = 75;
 
@@ -41,6 +41,7 @@ export async function crossings(files: string[]) {
   for (const [label, make] of Object.entries({
     visits,
     'hours at the edge': hourAtTheEdge,
+    'stops at the edge': stopAtTheEdge,
     'drives past': drivePast,
   })) {
     rows.push(

@@ -35,7 +35,7 @@ type StoredPresence = Omit<Presence, 'version' | 'published'> & {
 
 const FIX = { lat: PLAIN, lng: PLAIN, timestamp: PLAIN, accuracy_meters: PLAIN, heading: PLAIN, speed: PLAIN } as const;
 const AREA = { lat: PLAIN, lng: PLAIN, radiusMeters: PLAIN } as const;
-const STANDING = { insideSince: PLAIN, pending: PLAIN, interrupted: PLAIN, hovering: PLAIN } as const;
+const STANDING = { insideSince: PLAIN, pending: PLAIN, approach: PLAIN } as const;
 
 /** The order is the stored format: add a field only at the end of its object, and never remove one. */
 const LAYOUT: Layout<StoredPresence> = {

@@ -21,10 +21,10 @@ export function fixesToJudge(watch: PlaceWatch, { before, after, fixes }: Presen
   // Two fixes may state the same second. One that is only sent again leaves the position as it was.
   const [was, is] = [before.tracks.find(({ id }) => id === sender.id)?.fix, sender.fix];
   const hasMovedTo = (fix: Sighting) => isSamePlace(fix, is) && !(was && isSamePlace(was, is));
-  const sightings = fixes.toJudge.filter(
-    (fix) => isTelling(fix) && (fix.at > from || (fix.at === from && hasMovedTo(fix))),
-  );
-  const last = sightings.at(-1);
-  const lagMs = last && Math.max(0, fixes.delivery.arrivedAt - last.at);
-  return last && { sightings, last, lagMs, device: { id: sender.id, movedAt: sender.movedAt } };
+  const sightings = fixes.toJudge.filter((fix) => fix.at > from || (fix.at === from && hasMovedTo(fix)));
+  const last = sightings.findLast(isTelling);
+  // Fixes that show no position can only put off an arrival, and only that of their own device.
+  if (!last) return takesOver ? undefined : { sightings };
+  const lagMs = Math.max(0, fixes.delivery.arrivedAt - last.at);
+  return { sightings, last, lagMs, device: { id: sender.id, movedAt: sender.movedAt } };
 }

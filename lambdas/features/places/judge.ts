@@ -4,6 +4,7 @@ import {
   afterSighting,
   afterSilence,
   isPlainlyOutside,
+  isTelling,
   OUTSIDE,
   type Sighting,
 } from '../../core/crossing.ts';
@@ -45,10 +46,11 @@ export function withAllPlaces(circle: WatchedCircle, item: PlacesItem | undefine
 export function afterSightings(circle: WatchedCircle, sightings: Sighting[]): Judged {
   const events: RecordedEvent[] = [];
   // A fix from before sharing became exact causes nothing. If it is the newest, members see it, so it may set the state.
-  const telling = sightings.filter(({ at }, index) => at >= circle.exactSince || index === sightings.length - 1);
+  const newest = sightings.findLast(isTelling);
+  const counted = sightings.filter((sighting) => sighting.at >= circle.exactSince || sighting === newest);
   const near = circle.near.map((place) => {
     let { standing } = place;
-    for (const sighting of telling) {
+    for (const sighting of counted) {
       const next = afterSighting(place, sighting.at < circle.exactSince ? undefined : standing, sighting);
       standing = next.standing;
       if (next.crossing) events.push({ ...next.crossing, circleId: circle.id, placeId: place.id });

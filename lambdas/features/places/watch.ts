@@ -1,11 +1,12 @@
 /** Keeps a user's standing towards their circles' places in their presence, so that it changes in the fix's own write. */
 import type { MemberLocation } from '../../../protocol/circles.ts';
 import type { Context } from '../../core/context.ts';
-import { isPlainlyOutside, type Sighting } from '../../core/crossing.ts';
+import { isPlainlyOutside, isTelling, reachMeters, type Sighting } from '../../core/crossing.ts';
 import type { PresenceDraft } from '../../core/position-change.ts';
 import type { PlaceWatch, RecordedEvent, WatchedCircle } from '../../core/presence/place-watch.ts';
 import type { Presence } from '../../core/presence/presence.ts';
 import { isPaused } from '../../core/users/visibility.ts';
+import { distanceMeters } from '../../platform/geo/distance.ts';
 import { REQUEST_LIFETIME_MS, scheduleIfPossible } from '../../platform/timers.ts';
 import { fixesToJudge } from './devices.ts';
 import { EVENTS_KEPT_MS } from './events.ts';
@@ -69,17 +70,23 @@ async function afterFixes(ctx: Context, watch: PlaceWatch, draft: PresenceDraft)
   const news = shares.length > 0 && fixesToJudge(watch, draft);
   if (!news) return watch;
   const { sightings, last, lagMs, device } = news;
+  const judge = (circles: WatchedCircle[]) => circles.map((circle) => afterSightings(circle, sightings));
+  if (!last) {
+    const judged = judge(watch.circles);
+    return withJudged(withoutStaleClearing(watch, judged), judged, draft.now);
+  }
 
-  const mustRead = shares.length > watch.circles.length || !staysInClearing(watch, sightings);
+  const mustRead = shares.length > watch.circles.length || !staysInClearing(watch, sightings.filter(isTelling));
   const circles = mustRead ? await readAllPlaces(ctx, shares, watch.circles) : watch.circles;
-  const judged = circles.map((circle) => afterSightings(circle, sightings));
+  const judged = judge(circles);
   const far = judged.flatMap(({ circle }) => circle.near).filter(({ standing }) => isPlainlyOutside(standing));
   const clearing = mustRead ? clearingAround(last, far) : far.length === 0 ? watch.clearing : undefined;
   return withJudged({ ...watch, at: last.at, lagMs, device, clearing }, judged, draft.now);
 }
 
 const staysInClearing = ({ clearing }: PlaceWatch, sightings: Sighting[]) =>
-  clearing !== undefined && sightings.every((sighting) => isWithin(clearing, sighting));
+  clearing !== undefined &&
+  sightings.every((sighting) => distanceMeters(clearing, sighting) + reachMeters(sighting) < clearing.radiusMeters);
 
 async function readAllPlaces(ctx: Context, shares: ReturnType<typeof exactShares>, known: WatchedCircle[]) {
   const items = await readPlacesOf(
@@ -96,9 +103,13 @@ async function readAllPlaces(ctx: Context, shares: ReturnType<typeof exactShares
 
 function afterWaiting(watch: PlaceWatch, now: number): PlaceWatch {
   const judged = watch.circles.map((circle) => afterSilenceUntil(circle, now - (watch.lagMs ?? 0)));
+  return withJudged(withoutStaleClearing(watch, judged), judged, now);
+}
+
+/** The clearing was drawn without any place that has just been left. */
+function withoutStaleClearing(watch: PlaceWatch, judged: Judged[]): PlaceWatch {
   const hasLeft = judged.some(({ events }) => events.some(({ event }) => event === 'leave'));
-  // The clearing was drawn without the place that has just been left.
-  return withJudged(hasLeft ? { ...watch, clearing: undefined } : watch, judged, now);
+  return hasLeft ? { ...watch, clearing: undefined } : watch;
 }
 
 function withJudged(watch: PlaceWatch, judged: Judged[], now: number): PlaceWatch {

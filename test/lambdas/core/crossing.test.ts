@@ -4,8 +4,8 @@ import {
   countGenerated,
   drivePast,
   hourAtTheEdge,
-  isHard,
   placeOf,
+  stopAtTheEdge,
   visits,
 } from '../../../bench/crossings/noisy-tracks.ts';
 import { afterSighting, OUTSIDE } from '../../../lambdas/core/crossing.ts';
@@ -76,6 +76,26 @@ describe('the rule for crossings', () => {
     expect(events([fix(0, 4000), fix(300, 100, { speed: 14 })])).toEqual(['enter 300']);
   });
 
+  it('ignores a drive past whose next fix shows no position, but waits only so long for a better one', () => {
+    const vague = { accuracyMeters: 2000 };
+    expect(events([fix(0, -900), fix(60, 0), fix(120, 300, vague), fix(180, 1800)])).toEqual([]);
+    expect(events([fix(0, -900), fix(60, 0), ...every(30, 90, 210, () => 300, vague), fix(211, 1800)])[0]).toBe(
+      'enter 60',
+    );
+  });
+
+  it('does not date an arrival by a stray fix from hours before', () => {
+    const stray = [fix(60, 100), fix(70, 280, { accuracyMeters: 2 })];
+    expect(events([fix(0, 900), ...stray, fix(9000, 100)])).toEqual(['enter 9000']);
+  });
+
+  it.each([5, 15, 60])('confirms a clear arrival after 75 s, with a fix every %i s', (step) => {
+    const fixes = every(step, 0, 70, () => 20);
+    const standing = fixes.reduce((before, each) => afterSighting(PLACE, before, each).standing!, OUTSIDE);
+    expect(standing.pending).toEqual({ at: 0, dueAt: 75_000 });
+    expect(JSON.stringify(standing).length).toBeLessThan(150);
+  });
+
   it('ignores a drive through a large place, unless it takes minutes', () => {
     const drive = every(5, 0, 1200, (second) => (second - 600) * 14);
     expect(events(drive, placeOf(900))).toEqual([]);
@@ -83,12 +103,49 @@ describe('the rule for crossings', () => {
   });
 });
 
+describe('with 20 m of noise at a 75 m place', () => {
+  const JUMP = { accuracyMeters: 2 };
+  /** A fix every `step` seconds. A number is a distance from the centre. */
+  const noisy = (step: number, fixes: (number | [number, object])[]) =>
+    events(
+      fixes.map((each, i) => {
+        const [meters, more] = Array.isArray(each) ? each : [each];
+        return fix(i * step, meters, { accuracyMeters: 30, ...more });
+      }),
+      placeOf(75),
+    );
+
+  it.each<[string, number, Parameters<typeof noisy>[1], number]>([
+    ['are all barely inside', 60, [1078, 61, 62, 61, 400], 60],
+    ['stray over the edge', 60, [652, 61, 78, 44, 694], 60],
+    ['begin outside', 60, [652, 78, 80, 40, 694], 180],
+    ['have a jump among them', 30, [351, 46, 27, [230, JUMP], 44, 43, 63, 42, 307], 30],
+    ['are two, with a jump between', 60, [900, 30, [230, JUMP], 35, 900], 60],
+  ])('finds a short stay whose fixes %s', (_, step, fixes, second) => {
+    expect(noisy(step, fixes)[0]).toBe(`enter ${second}`);
+  });
+
+  it('makes no event of a run of deep fixes from someone who has long stood on the edge', () => {
+    const edge = Array.from({ length: 20 }, (_, i) => (i % 2 ? 65 : 85));
+    expect(noisy(30, [140, ...edge, 38, 14, 36, 25, 72, 72, ...edge, 85])).toEqual([]);
+  });
+
+  it('does not take someone who was first seen at the edge for a newcomer, even after a jump', () => {
+    expect(noisy(60, [110, 59, 37, 40, 89])).toEqual([]);
+    expect(noisy(60, [87, [270, JUMP], 59, 37, 40, 89])).toEqual([]);
+  });
+
+  it('makes no event of standing 30 m outside, with a few fixes inside', () => {
+    expect(noisy(60, [900, 105, 110, 70, 100, 115, 95, 72, 108])).toEqual([]);
+  });
+});
+
 describe('on generated tracks', () => {
-  const counts = (make) => total(countGenerated(make, (conditions) => !isHard(conditions), 2));
+  const counts = (make) => total(countGenerated(make, () => true, 3));
 
   it('misses no stay, with at most 1.1 events for each clear crossing', () => {
     const { stays, missedStays, events, plainEvents, clearCrossings } = counts(visits);
-    expect(stays).toBeGreaterThan(150);
+    expect(stays).toBeGreaterThan(400);
     expect(missedStays).toBe(0);
     expect(events).toBeLessThanOrEqual(1.1 * clearCrossings);
     expect(plainEvents).toBeGreaterThan(1.5 * clearCrossings);
@@ -102,4 +159,8 @@ describe('on generated tracks', () => {
       expect(events).toBe(0);
     },
   );
+
+  it('makes at most one event of coming to the edge and staying there', () => {
+    expect(Math.max(...countGenerated(stopAtTheEdge, () => true, 1).map(({ events }) => events))).toBeLessThan(2);
+  });
 });

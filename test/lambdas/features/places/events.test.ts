@@ -58,6 +58,28 @@ describe('an arrival', () => {
     expect(await f.listed()).toEqual([]);
   });
 
+  it('is no event if a fix that shows no position comes before the one that contradicts it', async () => {
+    await f.post(SCHOOL);
+    await f.world.wait(MINUTE);
+    await f.post({ ...north(3500), accuracy_meters: 2000 });
+    await f.world.wait(MINUTE);
+    await f.goTo(north(4800));
+    expect(await f.listed()).toEqual([]);
+  });
+
+  it('is still told if silence follows a fix that shows no position', async () => {
+    await f.post(SCHOOL);
+    await f.world.wait(MINUTE);
+    await f.goTo({ ...north(3500), accuracy_meters: 2000 });
+    expect(f.alerted()).toEqual(['enter School']);
+  });
+
+  it('is no event for someone who has long stood just outside, when one fix strays over the edge', async () => {
+    for (let minute = 0; minute < 6; minute++) await f.goTo(north(2840));
+    await f.goTo(north(2853));
+    expect(await f.listed()).toEqual([]);
+  });
+
   it('names the smallest of the places that overlap', async () => {
     await f.addPlace('Town', { ...SCHOOL, radius_meters: 1000 });
     await f.goTo(PARK);
