@@ -66,6 +66,9 @@ const LONG_CONFIRM_MS = 150_000;
 /** A tracker that saves power reports every five minutes on the road, so silence after a fast fix means little. */
 const CONFIRM_AT_SPEED_MS = 330_000;
 const DRIVING_METERS_PER_SECOND = 8;
+const SLOW_METERS_PER_SECOND = 7;
+/** Further than anyone walks while an entry is confirmed. */
+const PASSING_METERS = 250;
 const MAX_ACCURACY_METERS = 1000;
 /** Indoors, phones often claim 65 to 100 m, which must do for the smallest area too. */
 const USABLE_ACCURACY_METERS = 100;
@@ -195,7 +198,7 @@ function whileOutside(area: Area, { approach, pending }: Standing, ring: Ring, s
     offset,
     elapsedMs: approach ? Math.max(0, at - before.at) : DRIFT_MS / 2,
     isSure: depth >= SURE_DEPTH || distanceMeters(area, sighting) <= area.radiusMeters / 3,
-    leaps: metersBetween(before.mean, offset) > Math.max(LEAP_METERS, 3 * accuracyMeters),
+    leaps: metersBetween(before.mean, offset) > leapMeters(area, before, sighting),
     isDriving: speed >= DRIVING_METERS_PER_SECOND,
     isAfterBreak: !pending && at - before.at > LONG_CONFIRM_MS,
     evidenceNeeded: evidenceNeeded(area, sighting),
@@ -205,6 +208,14 @@ function whileOutside(area: Area, { approach, pending }: Standing, ring: Ring, s
   const isStray = step.leaps && accuracyMeters < before.accuracy / 2;
   if (before.isUndecided && ring === 'inside' && !isStray) return { insideSince: at };
   return { approach: isStray ? { ...before, accuracy: after.accuracy } : after, pending: entryOf(before, after, step) };
+}
+
+/** Between two spots that are both well inside, the last stretch of a drive is no reason to wait longer. */
+function leapMeters(area: Area, before: Approach, sighting: Sighting): number {
+  const meanDepth = (area.radiusMeters - Math.hypot(...before.mean)) / errorOf(sighting);
+  const isWithin = meanDepth >= SURE_DEPTH && depthOf(area, sighting) >= SURE_DEPTH;
+  const slowly = Math.min(PASSING_METERS, (SLOW_METERS_PER_SECOND * (sighting.at - before.at)) / 1000);
+  return Math.max(LEAP_METERS, 3 * errorOf(sighting), isWithin ? slowly : 0);
 }
 
 function evidenceAfter({ evidence }: Approach, { ring, depth, elapsedMs, leaps, isSure }: Step): number {

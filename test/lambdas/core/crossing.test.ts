@@ -96,6 +96,12 @@ describe('the rule for crossings', () => {
     expect(JSON.stringify(standing).length).toBeLessThan(150);
   });
 
+  it('waits no longer for the last stretch of a drive within a large place', () => {
+    const fixes = [fix(0, 350), fix(30, 160), fix(60, 160)];
+    const standing = fixes.reduce((before, each) => afterSighting(placeOf(500), before, each).standing!, OUTSIDE);
+    expect(standing.pending?.dueAt).toBe(75_000);
+  });
+
   it('ignores a drive through a large place, unless it takes minutes', () => {
     const drive = every(5, 0, 1200, (second) => (second - 600) * 14);
     expect(events(drive, placeOf(900))).toEqual([]);
