@@ -48,6 +48,21 @@ describe('the cached store', () => {
     expect(await reader.get(KEY, { only })).toEqual({ ...KEY, aaaaaabbbbb: 2 ** 50, bbbbbbbbbbb: 5, revision: 7 });
   });
 
+  it('finds no friend in bytes that only look like their key', async () => {
+    const { durable, server } = twoServers();
+    const reader = server();
+    // The copy holds nine bytes for each key, and then the numbers.
+    const [across, amongNumbers] = ['bbbAccccccc', 'AAAAAAAAAAA'];
+    const friends = { aaaaaaaabbb: 0, cccccccAddd: 0, 'no user key': 1 };
+    await durable.put({ ...KEY, ...friends });
+    await reader.get(KEY);
+    expect(await reader.get(KEY, { only: [across, amongNumbers] })).toEqual({ ...KEY, 'no user key': 1 });
+    await durable.put({ ...KEY, ...friends, [across]: 2 });
+    const fresh = server();
+    await fresh.get(KEY);
+    expect((await fresh.get(KEY, { only: [across] }))?.[across]).toBe(2);
+  });
+
   it.each([1, 2])('gives what the table holds, then and later, if the writer dies after step %i', async (steps) => {
     const { clock, durable, server } = twoServers();
     await durable.put({ ...KEY, ben: 1 });
