@@ -2,7 +2,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../lambdas/core/context.ts';
 import { namedError } from '../lambdas/platform/log.ts';
-import type { Store } from '../lambdas/platform/store/store.ts';
+import { checked, type Store } from '../lambdas/platform/store/store.ts';
 
 export interface LoadLimits {
   /** Handlers that are running at once. */
@@ -20,24 +20,10 @@ const SHARED_MS = 2000;
 const LAG_RESOLUTION_MS = 20;
 
 /** A process can't stop a handler as Lambda does, so it refuses the handler's later calls to the tables instead. */
-function until(deadline: number, store: Store): Store {
-  const timedOut = () => Promise.reject(namedError('TimedOut', 'The handler ran out of time.'));
-  const limited =
-    <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>
-    (...args: Args) =>
-      performance.now() > deadline ? timedOut() : call.apply(store, args);
-  return {
-    get: limited(store.get),
-    getMany: limited(store.getMany),
-    page: limited(store.page),
-    put: limited(store.put),
-    putMany: limited(store.putMany),
-    update: limited(store.update),
-    updateAndGet: limited(store.updateAndGet),
-    delete: limited(store.delete),
-    deleteMany: limited(store.deleteMany),
-  };
-}
+const until = (deadline: number, store: Store) =>
+  checked(store, () => {
+    if (performance.now() > deadline) throw namedError('TimedOut', 'The handler ran out of time.');
+  });
 
 /** Runs handlers, each with a time limit, and knows when there are too many. */
 export class Work {

@@ -1,7 +1,7 @@
 import { AppError } from '../../protocol/errors.ts';
 import { ENV, type Engine } from './names.ts';
 import type { Platform } from './platform.ts';
-import type { Key, Store } from './store/store.ts';
+import { checked, type Key, type Store } from './store/store.ts';
 
 /** Says which engine may serve. It is always in DynamoDB's live table, and a stack that has never switched has none. */
 export interface EngineRecord {
@@ -56,14 +56,10 @@ export function guardEngine<Ctx extends Platform>(ctx: Ctx) {
     return checking;
   }
 
-  const guarded = (store: Store) =>
-    new Proxy(store, {
-      get:
-        (_, method: keyof Store) =>
-        async (...args: unknown[]) => {
-          if (!(await isServing())) throw notServing();
-          return Reflect.apply(store[method], store, args);
-        },
-    });
-  return { ctx: { ...ctx, live: guarded(ctx.live), durable: guarded(ctx.durable) }, isServing };
+  async function refuseUnlessServing(): Promise<void> {
+    if (!(await isServing())) throw notServing();
+  }
+
+  const [live, durable] = [checked(ctx.live, refuseUnlessServing), checked(ctx.durable, refuseUnlessServing)];
+  return { ctx: { ...ctx, live, durable }, isServing };
 }

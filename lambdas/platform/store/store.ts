@@ -88,3 +88,14 @@ export const startingWith = (prefix: string): Range => ({ from: prefix, to: `${p
 
 /** An item's TTL for a time in milliseconds. DynamoDB removes items days late, so reads must check expiry too. */
 export const ttlAt = (timeMs: number) => Math.ceil(timeMs / 1000);
+
+/** The same store, with `check` before each call. A check that throws keeps the call from being made. */
+export const checked = (store: Store, check: () => unknown): Store =>
+  new Proxy(store, {
+    get:
+      (_, method: keyof Store) =>
+      async (...args: unknown[]) => {
+        await check();
+        return Reflect.apply(store[method], store, args);
+      },
+  });
