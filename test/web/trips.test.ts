@@ -253,6 +253,8 @@ describeInBrowser('the pages of a delivery service', () => {
           return (await names(page)).length;
         })
         .toBe(500);
+      // The page polls, so a request may still be under way.
+      await page.unrouteAll({ behavior: 'ignoreErrors' });
     });
 
     it('keeps what it has through an outage, and drops it all when the link is revoked', async () => {
