@@ -7,10 +7,10 @@ import type { ServerProcess } from '../../local/servers/server-process.ts';
 import { fixed, table } from '../markdown.ts';
 import type { Findings } from '../runs.ts';
 import { atMost, none } from '../targets.ts';
-import { STANDARD } from '../workload/people.ts';
+import { crowdOf, STANDARD } from '../workload/people.ts';
 import { checkCrowdSize } from './report.ts';
 import { SdkCrowd } from './sdk-crowd.ts';
-import { crowdOf, Testbed } from './testbed.ts';
+import { Testbed } from './testbed.ts';
 
 const CHECK_MS = 500;
 /** The lists count as right again once they have all been right for this long, in which a frozen one would fall behind. */

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { WebSocket } from 'ws';
+import { collectGarbage } from '../garbage.ts';
+import { median, percentile } from '../statistics.ts';
 import type { Phone } from '../workload/phones.ts';
 
 const JOINING_AT_ONCE = 12;
@@ -11,10 +14,9 @@ const TICK_MS = 2;
 
 /** Phones that are on screen, on real sockets. Each reports in its turn, whether or not earlier updates have been answered. */
 export class Load {
-  readonly counts = { updates: 0, answers: 0, messagesOut: 0, bytesOut: 0, bytesIn: 0 };
-  /** These are kept only while `isChecking`. */
-  readonly checks = { lists: 0, wrongLists: 0, latenciesMs: [] as number[] };
-  isChecking = false;
+  private readonly counts = { updates: 0, answers: 0, messagesOut: 0, bytesOut: 0, bytesIn: 0 };
+  /** These are kept only during a `check`. */
+  private checks?: { lists: number; wrongLists: number; latenciesMs: number[] };
   private readonly sockets = new Map<Phone, WebSocket>();
   private readonly sentAtMs = new Map<string, number>();
   private readonly reporting = new Set<Phone>();
@@ -23,20 +25,24 @@ export class Load {
 
   constructor(
     private readonly phones: Phone[],
-    private readonly urlOf: (phone: Phone) => string,
+    private readonly urls: string[],
   ) {}
 
-  /** Each phone connects and sends its first fix, and then keeps reporting while the others follow. */
-  async join(phones: Phone[]): Promise<void> {
-    const join = async (phone: Phone) => {
-      const socket = new WebSocket(this.urlOf(phone), { perMessageDeflate: false });
+  totals = () => this.counts;
+
+  collectGarbage = () => collectGarbage();
+
+  /** Each phone in this range connects and sends its first fix, and then keeps reporting while the others follow. */
+  async join(from: number, to: number): Promise<void> {
+    const join = async (phone: Phone, index: number) => {
+      const socket = new WebSocket(this.urls[from + index] ?? '', { perMessageDeflate: false });
       socket.on('message', (data: Buffer) => this.receive(phone, socket, data));
       await once(socket, 'open');
       this.sockets.set(phone, socket);
       await this.update(phone);
       this.reporting.add(phone);
     };
-    await pMap(phones, join, { concurrency: JOINING_AT_ONCE });
+    await pMap(this.phones.slice(from, to), join, { concurrency: JOINING_AT_ONCE });
   }
 
   /** Stops the pace, and sends this many updates as fast as they are answered. */
@@ -59,16 +65,22 @@ export class Load {
     }, TICK_MS);
   }
 
-  /** Stops the pace, and closes these phones' sockets one after another. */
-  async leave(phones: Phone[]): Promise<void> {
-    this.pace(0);
-    for (const phone of phones) await sleep(LEAVE_EVERY_MS, this.sockets.get(phone)?.close());
+  /** For this long, checks each list and times each move. A pause of this process counts as latency, so it is timed too. */
+  async check(seconds: number) {
+    const ownPauses = monitorEventLoopDelay();
+    ownPauses.enable();
+    this.checks = { lists: 0, wrongLists: 0, latenciesMs: [] };
+    const { lists, wrongLists, latenciesMs } = await sleep(seconds * 1000, this.checks);
+    this.checks = undefined;
+    ownPauses.disable();
+    const [p50Ms, p99Ms] = [median(latenciesMs), percentile(latenciesMs, 0.99)];
+    return { lists, wrongLists, moves: latenciesMs.length, p50Ms, p99Ms, longestOwnPauseMs: ownPauses.max / 1e6 };
   }
 
-  /** Cuts every socket at once. */
-  abandon(): void {
-    clearInterval(this.ticker);
-    for (const socket of this.sockets.values()) socket.terminate();
+  /** Stops the pace, and closes the sockets of the phones in this range one after another. */
+  async leave(from: number, to: number): Promise<void> {
+    this.pace(0);
+    for (const phone of this.phones.slice(from, to)) await sleep(LEAVE_EVERY_MS, this.sockets.get(phone)?.close());
   }
 
   openSockets = () => [...this.sockets.values()].filter(({ readyState }) => readyState === WebSocket.OPEN).length;
@@ -91,12 +103,12 @@ export class Load {
     this.counts.bytesOut += data.length;
     const message = phone.receive(String(data));
     const news = message.type === 'lean_location' ? message.row[0] : message.type === 'friend_location' && message;
-    if (news && this.isChecking) this.checks.latenciesMs.push(receivedAtMs - (this.sentAtMs.get(news.friend_id) ?? 0));
+    if (news) this.checks?.latenciesMs.push(receivedAtMs - (this.sentAtMs.get(news.friend_id) ?? 0));
     if (message.request_id === undefined) return;
 
     this.counts.answers++;
     socket.emit('answer');
-    if (!this.isChecking) return;
+    if (!this.checks) return;
     this.checks.lists++;
     if (message.type === 'error' || !phone.hasRightList({ overlap: true })) this.checks.wrongLists++;
   }

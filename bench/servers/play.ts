@@ -1,17 +1,12 @@
 import assert from 'node:assert/strict';
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { note } from '../../cli/output.ts';
-import { LeanLists } from '../../client/lean-lists.ts';
-import { DEFAULTS } from '../../lambdas/platform/names.ts';
 import { seeded } from '../../test/support/random.ts';
 import { bundleOf, inRepo } from '../bundles.ts';
-import { collectGarbage } from '../garbage.ts';
-import { median, percentile } from '../statistics.ts';
-import { STANDARD, UPDATE_SECONDS } from '../workload/people.ts';
-import { phonesOf } from '../workload/phones.ts';
-import { Load } from './load.ts';
-import { crowdOf, type Testbed, type Totals } from './testbed.ts';
+import { crowdOf, STANDARD, UPDATE_SECONDS } from '../workload/people.ts';
+import type { Load } from './load.ts';
+import { startPhones } from './phones-process.ts';
+import type { Testbed, Totals } from './testbed.ts';
 
 export type ServerDesign = 'textbook' | 'tuned' | 'ours';
 
@@ -28,7 +23,7 @@ export interface Scene {
   seconds: number;
 }
 
-export type Used = Totals & Load['counts'];
+export type Used = Totals & ReturnType<Load['totals']>;
 
 const IDLE_MS = 3000;
 const SETTLE_MS = 2000;
@@ -62,14 +57,10 @@ export async function play(testbed: Testbed, scene: Scene) {
   const say = (step: string) => note(`${design}, ${users} sockets on ${scene.servers} servers: ${step}`);
   const urlOf = await startServers(testbed, scene);
   const isLean = design !== 'textbook';
-  const phones = phonesOf(crowdOf(users), isLean ? DEFAULTS.minMoveMeters : 0);
-  if (isLean) for (const phone of phones) phone.lean = new LeanLists();
-  const urls = new Map(
-    phones.map((phone, index) => [phone, `${urlOf(index)}&lean=${isLean}&token=${testbed.tokenOf(phone.person)}`]),
-  );
-  const load = new Load(phones, (phone) => urls.get(phone) ?? '');
-  const [early, late] = [phones.slice(0, -LATE_USERS), phones.slice(-LATE_USERS)];
-  const used = async (): Promise<Used> => ({ ...(await testbed.totals()), ...load.counts });
+  const urls = crowdOf(users).map((person, index) => `${urlOf(index)}&lean=${isLean}&token=${testbed.tokenOf(person)}`);
+  const phones = await startPhones({ urls, isLean });
+  const firstLate = users - LATE_USERS;
+  const used = async (): Promise<Used> => ({ ...(await testbed.totals()), ...(await phones.call('totals')) });
 
   const empty = await testbed.usage('collect');
   await sleep(IDLE_MS / 3);
@@ -84,42 +75,37 @@ export async function play(testbed: Testbed, scene: Scene) {
 
   try {
     say('joining');
-    load.pace(users / UPDATE_SECONDS);
-    await load.join(early);
+    await phones.call('pace', users / UPDATE_SECONDS);
+    await phones.call('join', 0, firstLate);
     // A large crowd has warmed the servers up by joining.
-    if (load.counts.updates < WARM_UP_UPDATES) await load.flatOut(WARM_UP_UPDATES - load.counts.updates);
+    const { updates } = await phones.call('totals');
+    if (updates < WARM_UP_UPDATES) await phones.call('flatOut', WARM_UP_UPDATES - updates);
     const joinFrom = await used();
-    await load.join(late);
+    await phones.call('join', firstLate, users);
     const joining = between(joinFrom, await used());
-    // The phones and the emulated services share this process, whose pauses would count as the servers' latency.
-    collectGarbage();
-    load.pace(updatesPerSecond);
+    await phones.call('collectGarbage');
+    await phones.call('pace', updatesPerSecond);
     await sleep(SETTLE_MS);
 
     say(`${Math.round(updatesPerSecond)} updates a second`);
     const steadyFrom = await used();
-    const ownPauses = monitorEventLoopDelay();
-    ownPauses.enable();
-    load.isChecking = true;
-    const steadyTo = await sleep(scene.seconds * 1000).then(used);
-    load.isChecking = false;
-    ownPauses.disable();
+    const { moves, ...checks } = await phones.call('check', scene.seconds);
+    const steadyTo = await used();
     const steady = between(steadyFrom, steadyTo);
     const perUpdate = combine((name) => steady[name] / steady.updates, steady);
-    const socketsHeld = load.openSockets();
+    const socketsHeld = await phones.call('openSockets');
     const full = await testbed.usage('collect');
 
     const leaveFrom = await used();
-    await load.leave(late).then(() => testbed.quiet());
+    await phones.call('leave', firstLate, users).then(() => testbed.quiet());
     const leaving = between(leaveFrom, await used());
     const extra = (name: keyof Used) =>
       joining[name] + leaving[name] - (joining.updates + leaving.updates) * perUpdate[name];
     const withVisit = combine((name) => perUpdate[name] + extra(name) / LATE_USERS / STANDARD.rounds, steady);
     assert.deepEqual(testbed.problems, [], 'Calls failed, so the figures mean nothing. Is the machine busy?');
-    const { lists, wrongLists, latenciesMs } = load.checks;
     // A list is checked when its update is answered, so it would be right even if no move were pushed.
-    assert(lists > MIN_SHARE_ANSWERED * steady.updates, 'The updates were not answered. Is the machine busy?');
-    assert(latenciesMs.length > MIN_PUSHES_PER_UPDATE * steady.updates, 'Moves were not pushed.');
+    assert(checks.lists > MIN_SHARE_ANSWERED * steady.updates, 'The updates were not answered. Is the machine busy?');
+    assert(moves > MIN_PUSHES_PER_UPDATE * steady.updates, 'Moves were not pushed.');
     return {
       scene,
       perUpdate,
@@ -127,18 +113,14 @@ export async function play(testbed: Testbed, scene: Scene) {
       withVisit,
       updatesPerSecond: steady.answers / (steady.ms / 1000),
       socketsHeld,
-      lists,
-      wrongLists,
-      p50Ms: median(latenciesMs),
-      p99Ms: percentile(latenciesMs, 0.99),
-      longestOwnPauseMs: ownPauses.max / 1e6,
+      ...checks,
       residentBytes: { empty: empty.residentBytes, full: full.residentBytes },
       heapBytesPerSocket: (full.heapBytes - empty.heapBytes) / users,
       valkeyBytesPerUser: (steadyTo.valkeyMemoryBytes - idleTo.valkeyMemoryBytes) / users,
     };
   } finally {
     await testbed.stopServers();
-    load.abandon();
+    phones.stop();
   }
 }
 

@@ -5,10 +5,10 @@ import { HISTORY_PER_MILLION } from '../paper/bills.ts';
 import { MEASURED_FIX_FILE, type MeasuredFix } from '../paper/fleet.ts';
 import type { Findings } from '../runs.ts';
 import { atLeast, atMost, none, ratio } from '../targets.ts';
-import { UPDATE_SECONDS } from '../workload/people.ts';
+import { crowdOf, GROUP_SIZE, UPDATE_SECONDS } from '../workload/people.ts';
 import { cpuMsOf, serverCostParts, total, valkeyBytesOf } from './cost.ts';
 import { type Played, play, type Scene, type ServerDesign, type Used } from './play.ts';
-import { crowdOf, GROUP_SIZE, Testbed } from './testbed.ts';
+import { Testbed } from './testbed.ts';
 
 /** The rates are what two cores can do for the textbook design and its phones. */
 const APART = { servers: 40, placement: 'apart', updatesPerSecond: 150, seconds: 16 } as const;

@@ -11,13 +11,8 @@ import { ValkeyCluster, valkeyProgram } from '../../test/support/valkey.ts';
 import { bundleOf } from '../bundles.ts';
 import type { ProcessUsage } from '../entries/usage-probe.ts';
 import { durableTableOf } from '../live/operator.ts';
-import { type Person, peopleOf, STANDARD } from '../workload/people.ts';
+import type { Person } from '../workload/people.ts';
 import { seed } from '../workload/seed.ts';
-
-/** The standard workload's people are all friends. A larger crowd is made of several such groups. */
-export const GROUP_SIZE = STANDARD.towns * STANDARD.usersPerTown;
-
-export const crowdOf = (users: number) => peopleOf({ ...STANDARD, towns: users / STANDARD.usersPerTown });
 
 /** Running totals of what the servers, Valkey and the emulated AWS services have done. */
 export type Totals = Awaited<ReturnType<Testbed['totals']>>;

@@ -122,3 +122,8 @@ export function peopleOf(workload: Workload): Person[] {
   });
   return people;
 }
+
+/** The standard workload's people are all friends. A larger crowd is made of several such groups. */
+export const GROUP_SIZE = STANDARD.towns * STANDARD.usersPerTown;
+
+export const crowdOf = (users: number) => peopleOf({ ...STANDARD, towns: users / STANDARD.usersPerTown });
