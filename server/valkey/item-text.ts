@@ -19,6 +19,8 @@ export function textOf({ pk: _pk, sk: _sk, ...attributes }: Item): string {
   const [sets, bytes]: [string[], string[]] = [[], []];
   for (const [name, value] of Object.entries(attributes)) {
     if (value instanceof Set) {
+      // DynamoDB has no empty set, so such an item would stop a switch of engines.
+      if (value.size === 0) throw refusal('A set must have a member.');
       sets.push(name);
       attributes[name] = [...value];
     } else if (value instanceof Uint8Array) {

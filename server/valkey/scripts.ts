@@ -53,14 +53,18 @@ for index = 2, 3 do
 end
 return ${DONE}`;
 
+/**
+ * The new stamp is a hash of the old one and the member. The caller can't choose it: a command that is sent again may find
+ * other members, and would then give two different items one stamp.
+ */
 const APPEND_MEMBER = `
-local stamp, setName, memberJson, deadline = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+local setName, memberJson, deadline = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local current = redis.call('GET', KEYS[1])
 if not current or #current + #memberJson >= ${MAX_ITEM_BYTES} then return current end
 local isRead, written = pcall(cjson.decode, string.sub(current, ${STAMP_LENGTH + 1}) .. ']')
 local sets = isRead and written[3]
 if not sets or sets[#sets] ~= setName then return current end
-for index = 5, #ARGV do
+for index = 4, #ARGV do
   local value = written[1][ARGV[index]]
   if value == nil or value == cjson.null then return current end
 end
@@ -70,7 +74,8 @@ for index = 4, #written do
   if written[index] == member then return ${DONE} end
 end
 ${REFUSE_IF_LATE}
-redis.call('SETRANGE', KEYS[1], 0, stamp)
+local hash = redis.sha1hex(string.sub(current, 1, ${STAMP_LENGTH}) .. memberJson)
+redis.call('SETRANGE', KEYS[1], 0, string.sub(hash, 1, ${STAMP_LENGTH}))
 redis.call('APPEND', KEYS[1], ',' .. memberJson)
 return ${DONE}`;
 
@@ -95,18 +100,11 @@ declare module 'iovalkey' {
     ): Result<typeof DONE | string | null, Context>;
 
     /**
-     * Adds a member to the item's last set, and gives the item this new stamp, provided that the set has this name and the
+     * Adds a member to the item's last set, and gives the item a new stamp, provided that the set has this name and the
      * item has all the `required` attributes. Otherwise it returns the item's text.
      */
     appendMember(
-      ...args: [
-        key: string,
-        stamp: string,
-        setName: string,
-        memberJson: string,
-        deadline: number,
-        ...required: string[],
-      ]
+      ...args: [key: string, setName: string, memberJson: string, deadline: number, ...required: string[]]
     ): Result<typeof DONE | string | null, Context>;
   }
 }

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { namedError } from '../../lambdas/platform/log.ts';
 import { allFinished, backOff } from '../../lambdas/platform/parallel.ts';
-import { newStamp } from '../../lambdas/platform/store/compare-and-swap.ts';
 import { changed, holds } from '../../lambdas/platform/store/evaluate.ts';
 import type { Change, Condition, GetManyOptions, Item, Key, Range, Store } from '../../lambdas/platform/store/store.ts';
 import { gathered, type Valkey } from './connection.ts';
@@ -123,7 +122,7 @@ export class ValkeyStore implements Store {
 
     // A user who comes online joins the near set of each friend nearby. That needs no read, and writes only their key.
     const deadline = Date.now() + MAX_WRITE_DELAY_MS;
-    const args = [newStamp(), added.setName, JSON.stringify(added.member), deadline] as const;
+    const args = [added.setName, JSON.stringify(added.member), deadline] as const;
     const required = Object.keys(change.setIfMissing ?? {});
     const found = await gathered(this.valkey).appendMember(this.#names.item(key), ...args, ...required);
     this.#remember(key, found === DONE ? null : found);

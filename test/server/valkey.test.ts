@@ -89,6 +89,19 @@ describe.skipIf(lacksValkey()).each([
         expect(item).toEqual({ ...key, members: new Set(['ana', 'b"é\\n']), ttl, n: 1 });
       });
 
+      it('lets no old copy pass for current when its command is sent again', async () => {
+        const [[mine, theirs], key] = [stores(), newKey()];
+        await theirs.put({ ...key, members });
+        const sent = vi.spyOn(there.valkey, 'appendMember');
+        onTestFinished(() => sent.mockRestore());
+        await theirs.update(key, adding('ben'));
+        await mine.get(key);
+        await theirs.put({ ...key, members: new Set(['cy']) });
+        // A cluster's client does this when the first answer is lost.
+        await there.valkey.appendMember(...sent.mock.calls[0]);
+        expect((await mine.updateAndGet(key, { set: { n: 1 } }))?.members).toEqual(new Set(['cy', 'ben']));
+      });
+
       it.each([
         ['no set', { n: 1 }, {}],
         ['another set after it', { members, later: new Set(['x']) }, {}],
@@ -157,8 +170,8 @@ describe.skipIf(lacksValkey()).each([
       expect(await store.get(key)).toEqual({ ...key, n: 1, members });
     });
 
-    it('refuses what JSON would change', async () => {
-      for (const value of [{ inner: new Set(['a']) }, [new Uint8Array(1)], Number.POSITIVE_INFINITY]) {
+    it('refuses what JSON would change, and an empty set, which DynamoDB would refuse at a switch', async () => {
+      for (const value of [{ inner: new Set(['a']) }, [new Uint8Array(1)], Number.POSITIVE_INFINITY, new Set()]) {
         await expect(stores()[0].put({ ...newKey(), value })).rejects.toMatchObject({ name: 'UnstorableItem' });
       }
     });
