@@ -3,19 +3,23 @@ import { isOnline } from '../../core/presence/presence.ts';
 import { readPresences } from '../../core/presence/presence-store.ts';
 import { allFinished } from '../../platform/parallel.ts';
 import { REQUEST_LIFETIME_MS, schedule } from '../../platform/timers.ts';
-import type { ConfirmArrivalsJob } from '../friends/nearby/foresee-arrivals.ts';
+import type { ConfirmArrivalsJob, RecheckArrivalsJob } from '../friends/nearby/arrival-timers.ts';
 import { seeFriend, viewpointOf } from '../friends/nearby/visible-friend.ts';
 import { relationshipOf, rewritePair } from '../friends/pair.ts';
 import { KEEP_SECONDS, queueArrival } from './alert.ts';
 import { type Arrival, readCooldown, startCooldown } from './cooldown.ts';
 
-/** Announces arrivals that were queued before their write. While that write may still be to come, it looks once more. */
-export async function confirmArrivals(ctx: Context, job: ConfirmArrivalsJob): Promise<void> {
-  const lastLookAt = job.at + REQUEST_LIFETIME_MS;
-  const isLastLook = ctx.now() >= lastLookAt;
-  const confirmed = await allFinished(job.pairs.map((pair) => confirm(ctx, pair, job.at)));
-  const pairs = job.pairs.filter((_, index) => !confirmed[index]);
-  if (pairs.length > 0 && !isLastLook) await schedule(ctx, { ...job, pairs }, lastLookAt);
+/**
+ * Announces arrivals that were queued before their write. If that write may still be to come, the stricter recheck takes
+ * over: what it finds may be due to a later change, which the viewer may have watched.
+ */
+export async function confirmArrivals(ctx: Context, { at, pairs }: ConfirmArrivalsJob): Promise<void> {
+  const recheckAt = at + REQUEST_LIFETIME_MS;
+  const mayBeRunning = ctx.now() < recheckAt;
+  const confirmed = await allFinished(pairs.map((pair) => confirm(ctx, pair, at)));
+  const left = pairs.filter((_, index) => !confirmed[index]);
+  if (left.length === 0 || !mayBeRunning) return;
+  await schedule<RecheckArrivalsJob>(ctx, { kind: 'recheck_arrivals', at, pairs: left }, recheckAt);
 }
 
 /** True if the arrival has been announced, or fell within the cooldown of an earlier one. */

@@ -5,6 +5,7 @@ import { type Job, schedule } from '../../platform/timers.ts';
 import type { FriendArrivalsJob } from '../friends/nearby/outbox.ts';
 import { queueArrival, sendArrival } from './alert.ts';
 import { confirmArrivals } from './confirm.ts';
+import { recheckArrivals } from './recheck.ts';
 
 /** Few enough that a batch of ten such jobs finishes well within the function's time-out. */
 const PAIRS_PER_JOB = 25;
@@ -24,5 +25,6 @@ const notifyArrivals = (ctx: Context, { pairs }: FriendArrivalsJob) =>
 export const jobs: Jobs = {
   friend_arrivals: inParts(notifyArrivals),
   confirm_arrivals: inParts(confirmArrivals),
+  recheck_arrivals: recheckArrivals,
   send_arrival: sendArrival,
 };

@@ -9,7 +9,7 @@ import { allFinished, inParallel } from '../../platform/parallel.ts';
 import { scheduleFirstRepair, scheduleRepair } from '../../platform/timers.ts';
 import { copyPairs, isChanged, withStaleCopies } from './copies.ts';
 import { announcePairs } from './nearby/announce-pairs.ts';
-import { foreseePairArrivals } from './nearby/foresee-arrivals.ts';
+import { foreseePairArrivals } from './nearby/foresee-pair-arrivals.ts';
 import { type PairChange, queuePairEvents, relationshipOf, rewritePair, type Side, type Sides } from './pair.ts';
 import {
   type FriendsRecord,
@@ -172,7 +172,8 @@ export async function repairPairs(ctx: Context, keys: [string, string][]) {
   const recordOf = await readRecords(ctx, usersOf(pairs));
   const stale = withStaleCopies(pairs, recordOf);
   await tellBlocks(ctx, pairs, recordOf);
-  await foreseePairArrivals(ctx, stale);
+  // A repair may also hide someone, so it goes on regardless.
+  await foreseePairArrivals(ctx, stale).catch((error) => logFault(error, 'foresee_arrivals'));
   await copyPairs(ctx, stale, recordOf);
   const profiles = await readProfiles(ctx, usersOf(pairs));
   if (stale.length > 0) await announcePairs(ctx, stale, profiles);

@@ -61,6 +61,16 @@ export const pairKey = (a: string, b: string) => ({ pk: `P#${[a, b].sort().join(
 
 export const reversed = ({ mine, theirs }: Sides): Sides => ({ mine: theirs, theirs: mine });
 
+/** A change of a pair, which has a version only once it is stored. */
+export type PairDraft = Pick<PairChange, 'myKey' | 'theirKey' | 'before' | 'after'> & { version?: number };
+
+/** Each change as each of its two users sees it. */
+export const directionsOf = (changes: PairDraft[]) =>
+  changes.flatMap(({ myKey, theirKey, before, after, version }) => [
+    { viewerKey: myKey, ownerKey: theirKey, before, after, version },
+    { viewerKey: theirKey, ownerKey: myKey, before: reversed(before), after: reversed(after), version },
+  ]);
+
 export const relationshipOf = ({ mine, theirs }: Sides): Relationship => ({
   wants: Boolean(mine.wants),
   wanted: Boolean(theirs.wants && !mine.blocks),

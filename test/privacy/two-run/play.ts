@@ -139,7 +139,9 @@ export async function play({
       messages,
       bytes: messages.flat().map((message) => Buffer.byteLength(JSON.stringify({ ...message, request_id: 0 }))),
       answers: ben.answers.splice(0),
-      alerts: alerts.filter(({ kind, pairs }) => /^(friend|confirm)_arrivals$/.test(kind) && pairs.length > 0),
+      alerts: alerts.filter(
+        (job) => /^(friend|confirm|recheck)_arrivals$/.test(job.kind) && (job.pairs.length > 0 || job.viewer),
+      ),
     };
     // Of the clock's values, only the milliseconds within a beat are left out.
     const blur = (name: string, value: any) => {

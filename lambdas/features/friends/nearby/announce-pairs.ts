@@ -5,10 +5,10 @@ import { openSockets } from '../../../core/presence/presence.ts';
 import { readPresences } from '../../../core/presence/presence-store.ts';
 import type { Profile } from '../../../core/users/profile.ts';
 import { timeAfterSkew } from '../../../platform/clock-skew.ts';
-import { type PairChange, relationshipOf } from '../pair.ts';
+import { directionsOf, type PairChange, relationshipOf } from '../pair.ts';
 import { readRecords, relationshipWith } from '../record.ts';
 import { type Status, statusOf } from '../relationship.ts';
-import { directionsOf, mayHaveWatchedSince } from './foresee-arrivals.ts';
+import { mayHaveWatchedSince } from './arrival-timers.ts';
 import { addNews, emptyOutbox, sendOutbox } from './outbox.ts';
 
 /**

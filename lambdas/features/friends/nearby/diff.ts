@@ -7,7 +7,8 @@ import {
   shownUntil,
 } from '../../../core/presence/presence.ts';
 import { isSamePlace } from '../../../platform/geo/distance.ts';
-import type { Relationship } from '../relationship.ts';
+import { mirrored, type Relationship } from '../relationship.ts';
+import type { Neighbour } from './neighbours.ts';
 import { asLeft, asNearby, seeFriend, type VisibleFriend, viewpointOf } from './visible-friend.ts';
 
 /** One direction of a friendship at one moment. The relationship is the viewer's. */
@@ -15,6 +16,19 @@ export interface Scene {
   viewer: FriendPresence;
   owner: FriendPresence;
   relationship: Relationship;
+}
+
+/** One direction of a friendship, before and after a change. */
+export type Scenes = [before: Scene, after: Scene];
+
+/** A change of a user's presence, as one friend sees it (`theirs`) and as the user sees that friend (`mine`). */
+export function scenesWith(
+  { presence, relationship }: Neighbour,
+  { before, after }: Record<'before' | 'after', FriendPresence>,
+): Record<'theirs' | 'mine', Scenes> {
+  const seenBy = (owner: FriendPresence) => ({ viewer: presence, owner, relationship: mirrored(relationship) });
+  const seenFrom = (viewer: FriendPresence) => ({ viewer, owner: presence, relationship });
+  return { theirs: [seenBy(before), seenBy(after)], mine: [seenFrom(before), seenFrom(after)] };
 }
 
 export interface Clock {
@@ -36,7 +50,7 @@ export interface NewsPush {
   isMove?: boolean;
 }
 
-const seenIn = ({ viewer, owner, relationship }: Scene, freshAt: number) =>
+export const seenIn = ({ viewer, owner, relationship }: Scene, freshAt: number) =>
   viewer.published && seeFriend(viewpointOf(viewer.published, viewer), owner, relationship, freshAt);
 
 /** What the viewer must be told, so that a client which reads only pushes has the right list. */

@@ -4,9 +4,8 @@ import { hasOnScreenSocket, isOnline, type Presence, shownUntil } from '../../..
 import { asTakeBack } from '../../../core/presence/presence-store.ts';
 import { isSamePlace } from '../../../platform/geo/distance.ts';
 import { allFinished } from '../../../platform/parallel.ts';
-import { mirrored } from '../relationship.ts';
 import { reanchor } from './anchor.ts';
-import type { NewsPush } from './diff.ts';
+import { type NewsPush, scenesWith } from './diff.ts';
 import { listAmong, listMessages } from './list.ts';
 import { type NearSet, readNearSet } from './near-set.ts';
 import { findNeighbours, scan } from './neighbours.ts';
@@ -76,15 +75,14 @@ export async function fanOut(
   otherFeatures: () => Promise<unknown>,
 ): Promise<void> {
   const change = write.fixes || !plan.needsFriendRead ? write : await asTakeBack(ctx, write);
-  const { userKey, before, after, fixes } = change;
+  const { userKey, after, fixes } = change;
   const neighbours = await neighboursFor(ctx, write, plan);
 
   const [theirs, mine] = [emptyOutbox(), emptyOutbox()];
-  for (const { key, presence, relationship } of neighbours) {
-    const seenBy = (owner: Presence) => ({ viewer: presence, owner, relationship: mirrored(relationship) });
-    const seenFrom = (viewer: Presence) => ({ viewer, owner: presence, relationship });
-    addNews(theirs, [key, userKey], [seenBy(before), seenBy(after)], change);
-    addNews(mine, [userKey, key], [seenFrom(before), seenFrom(after)], change, plan.newSocketId);
+  for (const neighbour of neighbours) {
+    const scenes = scenesWith(neighbour, change);
+    addNews(theirs, [neighbour.key, userKey], scenes.theirs, change);
+    addNews(mine, [userKey, neighbour.key], scenes.mine, change, plan.newSocketId);
   }
 
   const delivery = fixes?.delivery.via === 'socket' ? fixes.delivery : undefined;

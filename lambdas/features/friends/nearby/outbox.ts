@@ -4,21 +4,23 @@ import { type FriendSocket, onScreenSockets } from '../../../core/presence/prese
 import { allFinished } from '../../../platform/parallel.ts';
 import { type Push, pushAll, reportGone } from '../../../platform/sockets/push.ts';
 import { scheduleIfPossible } from '../../../platform/timers.ts';
-import { type Clock, diffVisibility, type NewsPush, pushesOf, type Scene } from './diff.ts';
+import { type Clock, diffVisibility, type NewsPush, pushesOf, type Scenes } from './diff.ts';
 import { inFrames } from './frames.ts';
 import { asLeanNews } from './lean-list.ts';
+
+export type ViewerAndFriend = [viewerKey: string, friendKey: string];
 
 /** Asks for a mobile push to each viewer. The job checks again that they want it and may see that friend. */
 export interface FriendArrivalsJob {
   kind: 'friend_arrivals';
-  pairs: [viewerKey: string, friendKey: string][];
+  pairs: ViewerAndFriend[];
 }
 
 /** What one change has to tell. */
 export interface Outbox {
   pushes: NewsPush[];
   /** Each is wanted only if all of the viewer's `onScreenSockets` prove gone, as after a lost `$disconnect`. */
-  alerts: { pair: FriendArrivalsJob['pairs'][number]; onScreenSockets: FriendSocket[] }[];
+  alerts: { pair: ViewerAndFriend; onScreenSockets: FriendSocket[] }[];
 }
 
 export const emptyOutbox = (): Outbox => ({ pushes: [], alerts: [] });
@@ -26,8 +28,8 @@ export const emptyOutbox = (): Outbox => ({ pushes: [], alerts: [] });
 /** Adds what a viewer must be told of one friend. */
 export function addNews(
   outbox: Outbox,
-  pair: FriendArrivalsJob['pairs'][number],
-  [before, after]: [Scene, Scene],
+  pair: ViewerAndFriend,
+  [before, after]: Scenes,
   clock: Clock,
   newSocketId?: string,
 ): void {
@@ -38,6 +40,10 @@ export function addNews(
     outbox.alerts.push({ pair, onScreenSockets: onScreenSockets(viewer, clock.now) });
   }
 }
+
+/** The alerts' pairs whose viewer has nothing on screen but sockets that are `gone`. */
+export const pairsOffScreen = (alerts: Outbox['alerts'], gone: Set<string>) =>
+  alerts.filter((alert) => alert.onScreenSockets.every(({ id }) => gone.has(id))).map(({ pair }) => pair);
 
 const byFriend = (a: FriendNews, b: FriendNews) =>
   Number(a.friend_id > b.friend_id) - Number(a.friend_id < b.friend_id);
@@ -64,7 +70,7 @@ function framesOf(pushes: NewsPush[]): Push[] {
 export async function sendOutbox(ctx: Context, { pushes, alerts }: Outbox): Promise<void> {
   const mayBeLost = pushes.every(({ isMove }) => isMove);
   const gone = new Set(await pushAll(ctx, framesOf(pushes), { mayBeLost }));
-  const pairs = alerts.filter((alert) => alert.onScreenSockets.every(({ id }) => gone.has(id))).map(({ pair }) => pair);
+  const pairs = pairsOffScreen(alerts, gone);
   await allFinished([
     pairs.length > 0 && scheduleIfPossible<FriendArrivalsJob>(ctx, { kind: 'friend_arrivals', pairs }),
     reportGone(ctx, [...gone]),

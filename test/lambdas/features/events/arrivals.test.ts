@@ -4,8 +4,8 @@ import { userWithId } from '../../../../lambdas/core/users/profile.ts';
 import { runTimers } from '../../../../lambdas/entries/dispatch/timers.ts';
 import { changeContacts } from '../../../../lambdas/features/notifications/contacts.ts';
 import { EVENT_TYPES } from '../../../../lambdas/platform/names.ts';
-import { north } from '../../two-friends.ts';
-import type { World } from '../../world.ts';
+import { HOME, north } from '../../two-friends.ts';
+import type { World, WorldSocket } from '../../world.ts';
 import { ARRIVED, CAUSES, EDGE, FAR, NEAR, OUTSIDE, type TwoTrackers, twoTrackers } from './arrivals.ts';
 import { told } from './backend.ts';
 
@@ -43,12 +43,101 @@ describe("while the timers' queue is down", () => {
     expect(await told(world)).toEqual([ARRIVED]);
   });
 
+  it.each(['a request is accepted', 'a friendship is imported', 'the viewer is marked as close'])(
+    'nothing changes when %s, and the arrival is told once that is sent again',
+    async (cause) => {
+      const f = await twoTrackers();
+      const act = await CAUSES[cause](f);
+      await f.watch();
+      failAt(f.world, (label) => label === 'queue');
+      expect(JSON.stringify(await act())).toContain('unavailable');
+      f.world.gate = undefined;
+      expect(await f.isListed()).toBe(false);
+      await act();
+      await f.world.wait(MINUTE);
+      expect(await told(f.world)).toEqual([ARRIVED]);
+    },
+  );
+
+  it('a friendship is refused wherever the two are, so that the refusal tells nothing', async () => {
+    const f = await twoTrackers();
+    const accept = await CAUSES['a request is accepted'](f);
+    await f.ben.set({ mode: 'off' });
+    failAt(f.world, (label) => label === 'queue');
+    expect(await accept()).toMatchObject({ status: 503 });
+  });
+
+  it.each([
+    ['DELETE', '/v1/friends/ben', undefined],
+    ['PUT', '/v1/blocks/ben', undefined],
+    ['PUT', '/v1/friends/ben', { close: false }],
+  ])('%s %s still hides a user', async (method, path, body) => {
+    const f = await twoTrackers();
+    await (await CAUSES['the viewer is marked as close'](f))();
+    await f.watch();
+    expect(await f.isListed()).toBe(true);
+    failAt(f.world, (label) => label === 'queue');
+    expect((await f.ana.request(method, path, body)).status).toBeLessThan(300);
+    expect(await f.isListed()).toBe(false);
+  });
+
   it('hiding forgets the arrival', async () => {
     const { world, ana } = await comeUnqueued();
     const stored = async () => JSON.stringify(await readPresence(world.ctx, userWithId('ana').key));
     expect(await stored()).toContain(userWithId('ben').key);
     await ana.request('DELETE', '/v1/user/location');
     expect(await stored()).not.toContain(userWithId('ben').key);
+  });
+});
+
+describe.each<[string, (f: TwoTrackers) => Promise<unknown>]>([
+  [
+    'a fix in range that was not stored',
+    async ({ world, anaTo }) => {
+      failAt(world, (label) => label === 'put presence');
+      expect((await anaTo(EDGE)).status).toBeGreaterThanOrEqual(500);
+      world.gate = undefined;
+    },
+  ],
+  ['a near miss', ({ anaTo }) => anaTo(north(8300))],
+])('the timer for %s', (_, act) => {
+  async function withTimerWaiting() {
+    const f = await anaOutside();
+    await act(f);
+    await f.world.wait(5000);
+    expect(f.world.queued.map(({ body }) => JSON.parse(body).job.kind)).toEqual(['recheck_arrivals']);
+    return f;
+  }
+
+  async function expectNotTold({ world }: TwoTrackers) {
+    await world.wait(MINUTE);
+    expect(await told(world)).toEqual([]);
+  }
+
+  it('tells nothing by itself', async () => expectNotTold(await withTimerWaiting()));
+
+  it.each<[string, (socket: WorldSocket) => unknown]>([
+    ['stays', () => {}],
+    ['closes the app', (socket) => socket.close()],
+    ['leaves the screen', (socket) => socket.ask({ type: 'set_view', live: false })],
+    ['vanishes', (socket) => socket.vanish()],
+  ])('does not tell a later arrival to a viewer who watches it, and %s', async (_, then) => {
+    const f = await withTimerWaiting();
+    const socket = await f.ben.connect();
+    await f.anaTo(EDGE);
+    await then(socket);
+    await expectNotTold(f);
+  });
+
+  it.each<[string, (f: TwoTrackers) => Promise<unknown>]>([
+    ['blocks the viewer', ({ ana }) => ana.request('PUT', '/v1/blocks/ben')],
+    ['shares only with close friends', ({ ana }) => ana.set({ mode: 'close_friends' })],
+    ['pauses', ({ ana, world }) => ana.set({ paused_until: Math.floor(world.now / 1000) + 3600 })],
+  ])('tells nothing of a friend who %s and then comes near', async (_, hide) => {
+    const f = await withTimerWaiting();
+    await hide(f);
+    await f.anaTo(EDGE);
+    await expectNotTold(f);
   });
 });
 
@@ -121,6 +210,21 @@ describe('the bill', () => {
     scan: anaMoves(undefined, NEAR),
     meeting: anaMoves(FAR, OUTSIDE),
     arrival: anaMoves(OUTSIDE, EDGE),
+    wideMiss: anaMoves(OUTSIDE, north(9500)),
+    nearMiss: anaMoves(OUTSIDE, north(8300)),
+    async stillViewer(f) {
+      await f.place(north(8100));
+      return () => f.benTo(HOME);
+    },
+    async viewerOnline(f) {
+      await f.anaTo(FAR);
+      return () => f.benTo(HOME);
+    },
+    async hidingWhenScanIsDue(f) {
+      await f.place(NEAR);
+      await f.world.wait(61 * MINUTE);
+      return () => f.ana.set({ mode: 'close_friends' });
+    },
     async hiding(f) {
       await f.place(NEAR);
       return () => f.ana.set({ mode: 'off' });
@@ -146,8 +250,14 @@ describe('the bill', () => {
       hiding: {},
       move: lookAhead,
       scan: { 'get friends': 2, getMany: 1 },
-      meeting: { 'get friends': 2, getMany: 1, 'update near': 2 },
-      friendship: { getMany: 1 },
+      stillViewer: {},
+      hidingWhenScanIsDue: {},
+      wideMiss: lookAhead,
+      // Each of these four has a recheck, which makes one batch read.
+      nearMiss: { ...lookAhead, queue: 1, getMany: 2 },
+      meeting: { 'get friends': 2, 'update near': 2, queue: 1, getMany: 2 },
+      viewerOnline: { 'get friends': 3, queue: 1, getMany: 2 },
+      friendship: { queue: 1, getMany: 2 },
       arrival: {
         ...lookAhead,
         // The timer, and its read.

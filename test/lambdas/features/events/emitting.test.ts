@@ -330,10 +330,15 @@ describe('the bill', () => {
     return { calls, written };
   }
 
-  it('has a call for each event and a write and a read for each friendship, and nothing for the types that are not sent', async () => {
+  it('has a call for each event and a write, a read and a timer for each friendship, and nothing for the types that are not sent', async () => {
     const [none, others, all] = [await traceWith([]), await traceWith(['trip.ended']), await traceWith(EVENT_TYPES)];
     const added = Object.entries(all.calls).map(([kind, count]) => [kind, count - (none.calls[kind] ?? 0)]);
-    expect(Object.fromEntries(added.filter(([, count]) => count))).toEqual({ emit: 4, 'update pair': 1, getMany: 1 });
+    expect(Object.fromEntries(added.filter(([, count]) => count))).toEqual({
+      queue: 1,
+      emit: 4,
+      'update pair': 1,
+      getMany: 1,
+    });
     expect(none.calls).not.toHaveProperty('emit');
     expect(none.calls).not.toHaveProperty('update pair');
     expect(others.calls).toEqual(none.calls);
