@@ -108,6 +108,31 @@ export function stopAtTheEdge({ radiusMeters }: Area, phone: Phone, seed: number
   return report(path, phone, random);
 }
 
+/** Five minutes of waiting up to 20 m outside the edge, as at a gate, and then a stay of just over 3 minutes. */
+export function visitAfterWaiting({ radiusMeters }: Area, phone: Phone, seed: number): Track {
+  const random = new Random(seed);
+  const away = { x: radiusMeters + between(random, 400, 1000), y: 0 };
+  const path: Path = [away];
+  for (const [spot, seconds] of [
+    [{ x: radiusMeters + between(random, 0, 20), y: 0 }, 300],
+    [pointAt(random, between(random, 0, radiusMeters * 0.6)), 185],
+    [away, 180],
+  ] as const) {
+    travel(path, spot, WALKING);
+    rest(path, spot, seconds);
+  }
+  return report(path, phone, random);
+}
+
+/** A walk that passes up to 40 m outside the edge. */
+export function walkPast({ radiusMeters }: Area, phone: Phone, seed: number): Track {
+  const random = new Random(seed);
+  const y = radiusMeters + between(random, 0, 40);
+  const path: Path = [{ x: -radiusMeters - between(random, 400, 600), y }];
+  travel(path, { x: radiusMeters + 400, y }, WALKING);
+  return report(path, phone, random);
+}
+
 /** A drive straight through, at 30 to 90 km/h, with no stated speed. */
 export function drivePast({ radiusMeters }: Area, phone: Phone, seed: number): Track {
   const random = new Random(seed);
@@ -122,14 +147,17 @@ export interface Conditions {
   phone: Phone;
 }
 
-export const CONDITIONS: Conditions[] = [75, 150, 500].flatMap((radius) =>
-  [5, 15, 30, 60].flatMap((intervalSeconds) =>
-    [5, 10, 20].map((noiseMeters) => ({
-      place: placeOf(radius),
-      phone: { intervalSeconds, noiseMeters, strayShare: 0.01 },
-    })),
-  ),
-);
+export const conditionsOf = (radii: number[], noises: number[]): Conditions[] =>
+  radii.flatMap((radius) =>
+    [5, 15, 30, 60].flatMap((intervalSeconds) =>
+      noises.map((noiseMeters) => ({
+        place: placeOf(radius),
+        phone: { intervalSeconds, noiseMeters, strayShare: 0.01 },
+      })),
+    ),
+  );
+
+export const CONDITIONS = conditionsOf([75, 150, 500], [5, 10, 20]);
 
 /**
  * Where the fixes tell least. With a fix a minute, a slow drive through a large area can look like an arrival. With
@@ -144,12 +172,10 @@ export const countGenerated = (
   isWanted: (conditions: Conditions) => boolean,
   seeds: number,
   firstSeed = 0,
+  among = CONDITIONS,
 ) =>
-  CONDITIONS.flatMap((conditions, index) =>
+  among.flatMap((conditions, index) =>
     Array.from({ length: isWanted(conditions) ? seeds : 0 }, (_, seed) =>
-      countAt(
-        conditions.place,
-        make(conditions.place, conditions.phone, (firstSeed + seed) * CONDITIONS.length + index),
-      ),
+      countAt(conditions.place, make(conditions.place, conditions.phone, (firstSeed + seed) * among.length + index)),
     ),
   );

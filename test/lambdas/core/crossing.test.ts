@@ -1,16 +1,20 @@
 import { describe, expect, it } from 'vitest';
 import { crossingsOf, total } from '../../../bench/crossings/count.ts';
 import {
+  conditionsOf,
   countGenerated,
   drivePast,
   hourAtTheEdge,
   placeOf,
   stopAtTheEdge,
+  visitAfterWaiting,
   visits,
+  walkPast,
 } from '../../../bench/crossings/noisy-tracks.ts';
 import { afterSighting, OUTSIDE } from '../../../lambdas/core/crossing.ts';
 
 const PLACE = placeOf(150);
+const INDOORS = { accuracyMeters: 65 };
 const fix = (second: number, meters: number, more = {}) => ({
   lat: meters / 111_195,
   lng: 0,
@@ -24,6 +28,16 @@ const every = (step: number, from: number, to: number, meters: (second: number) 
     fix(from + i * step, meters(from + i * step), more),
   );
 const events = (fixes, place = PLACE) => crossingsOf(place, fixes).map(({ event, at }) => `${event} ${at / 1000}`);
+/** The second of the fix at which a newcomer's arrival is confirmed. */
+function confirmsAt(place, fixes) {
+  let standing = OUTSIDE;
+  for (const each of fixes) {
+    const next = afterSighting(place, standing, each);
+    if (next.crossing) return each.at / 1000;
+    standing = next.standing!;
+  }
+  return Number.POSITIVE_INFINITY;
+}
 
 describe('the rule for crossings', () => {
   it('dates each crossing by its first fix', () => {
@@ -63,6 +77,48 @@ describe('the rule for crossings', () => {
     const held = every(5, 100, 155, () => jump, { accuracyMeters: 2 });
     expect(events([fix(-60, real > 150 ? 900 : real), ...single])).toEqual([]);
     expect(events([fix(0, real > 150 ? 900 : real), fix(90, real), ...held, fix(160, real)])).toEqual([]);
+  });
+
+  it('ignores such a jump from someone who has walked along the edge for minutes', () => {
+    const along = [160, 177, 158, 188, 208].map((meters, i) => fix(i * 30, meters, { accuracyMeters: 15 }));
+    expect(events([fix(-60, 900), ...along, fix(150, 96, { accuracyMeters: 2 }), fix(180, 289)])).toEqual([]);
+  });
+
+  it.each([
+    [155, ['enter 30']],
+    [163, []],
+  ])('takes silence after a last fix %i m from the centre for %j', (meters, expected) => {
+    expect(events([fix(0, 900), fix(30, 100), fix(40, meters)])).toEqual(expected);
+  });
+
+  it('does not count the way through a place for someone who stops at its far edge', () => {
+    const atTheEdge = every(10, 20, 400, () => 495);
+    expect(events([fix(-60, -2000), fix(10, 0), ...atTheEdge, fix(410, 2000)], placeOf(500))).toEqual([]);
+  });
+
+  it.each([
+    [
+      'stated a speed for a minute',
+      500,
+      [...every(5, 0, 60, () => 0, { speed: 10 }), ...every(5, 65, 600, () => 0)],
+      135,
+    ],
+    ['are barely inside a small place', 75, every(5, 0, 600, () => 70, { accuracyMeters: 30 }), 150],
+    [
+      'scatter by their accuracy',
+      500,
+      every(5, 0, 600, (second) => (second % 10 ? 100 : -100), { accuracyMeters: 100 }),
+      75,
+    ],
+    [
+      'lose their position after a stop',
+      150,
+      [fix(0, 0), fix(30, 0), ...every(5, 35, 600, () => 0, { accuracyMeters: 2000 })],
+      75,
+    ],
+    ['follow a wait at the edge', 150, [...every(5, -600, -5, () => 160), ...every(5, 0, 600, () => 30)], 125],
+  ])('confirms an arrival in good time when the fixes %s', (_, radius, fixes, second) => {
+    expect(confirmsAt(placeOf(radius), fixes)).toBe(second);
   });
 
   it.each([150, 5000])('ignores a fix of 2 km accuracy at a place of %i m', (radius) => {
@@ -106,6 +162,61 @@ describe('the rule for crossings', () => {
     const drive = every(5, 0, 1200, (second) => (second - 600) * 14);
     expect(events(drive, placeOf(900))).toEqual([]);
     expect(events(drive, placeOf(5000))).toHaveLength(2);
+  });
+});
+
+describe('for someone who was near the edge', () => {
+  it('makes an event of a fix just inside, if the first fix was clearly outside', () => {
+    expect(events([fix(0, 220), fix(3600, 145, { accuracyMeters: 65 })])).toEqual(['enter 3600']);
+  });
+
+  it('makes an event of a leap to the centre, though the first fix left the side open', () => {
+    expect(events([fix(0, 260, INDOORS), ...every(30, 3600, 3900, () => 0, INDOORS)])).toEqual(['enter 3600']);
+  });
+
+  it.each([
+    ['a while clearly outside', every(30, 630, 720, () => 200)],
+    ["another device's earlier fix from afar", [fix(-3000, 900)]],
+  ])('forgets their wait at the edge after %s', (_, away) => {
+    const waiting = [fix(-60, 900), ...every(30, 0, 600, () => 160)];
+    expect(events([...waiting, fix(750, 145)])).toEqual([]);
+    expect(events([...waiting, ...away, fix(750, 145)])).toEqual(['enter 750']);
+  });
+});
+
+describe('with indoor fixes', () => {
+  it.each([
+    [50, 0, 100],
+    [50, 25, 65],
+    [75, 30, 100],
+    [150, 80, 100],
+  ])(
+    'confirms an arrival at a %i m place, %i m from its centre, with an accuracy of %i m',
+    (radius, meters, accuracyMeters) => {
+      const inside = (step: number) => every(step, 0, 3600, () => meters, { accuracyMeters });
+      const atTheGate = every(10, -600, -10, () => radius + 10);
+      expect(confirmsAt(placeOf(radius), inside(1))).toBe(75);
+      expect(confirmsAt(placeOf(radius), [...atTheGate, ...inside(30)])).toBeLessThan(15 * 60);
+    },
+  );
+
+  it('lets one from just outside contradict a jump', () => {
+    const outside = every(30, 60, 900, () => 198, { accuracyMeters: 80 });
+    expect(events([fix(0, 900), fix(30, 0, { accuracyMeters: 2 }), ...outside])).toEqual([]);
+  });
+
+  it('believes one at the centre and then silence, even after a wait at the edge', () => {
+    const atTheGate = every(30, 0, 600, () => 160);
+    expect(events([fix(-60, 900), ...atTheGate, fix(630, 20, { accuracyMeters: 100 })])).toEqual(['enter 630']);
+  });
+
+  it('makes no event of those that are barely inside a place of the default size', () => {
+    expect(events([fix(-60, 900), ...every(30, 0, 600, () => 145, INDOORS), fix(630, 900)])).toEqual([]);
+  });
+
+  it('does not count the time just outside a small place towards the wait', () => {
+    const passing = every(30, 0, 270, (second) => (second < 180 ? 76 : 55), INDOORS);
+    expect(events([fix(-60, 900), ...passing, fix(290, 900)], placeOf(75))).toEqual([]);
   });
 });
 
@@ -165,6 +276,20 @@ describe('on generated tracks', () => {
       expect(events).toBe(0);
     },
   );
+
+  const atDefaultRadius = (make, noises: number[], seeds: number) =>
+    countGenerated(make, () => true, seeds, 0, conditionsOf([150], noises));
+
+  it('makes no event of walking past a place of the default size, and few with indoor fixes', () => {
+    expect(total(atDefaultRadius(walkPast, [5, 10, 20], 10)).events).toBe(0);
+    const indoors = atDefaultRadius(walkPast, [43], 25);
+    expect(indoors.filter(({ plainEvents }) => plainEvents > 0).length).toBeGreaterThan(50);
+    expect(indoors.filter(({ events }) => events > 0).length).toBeLessThan(5);
+  });
+
+  it('misses no short stay after a wait at the edge of such a place', () => {
+    expect(total(atDefaultRadius(visitAfterWaiting, [5, 10], 5))).toMatchObject({ stays: 40, missedStays: 0 });
+  });
 
   it('makes at most one event of coming to the edge and staying there', () => {
     expect(Math.max(...countGenerated(stopAtTheEdge, () => true, 1).map(({ events }) => events))).toBeLessThan(2);
