@@ -1,8 +1,8 @@
 // With no argument, this runs a server. `switch servers` or `switch functions` moves the live items, and exits.
-import { setFlagsFromString } from 'node:v8';
 import { logProblem } from '../lambdas/platform/log.ts';
 import { ENGINES, ENV, LOG_EVENTS, SERVER_ENV } from '../lambdas/platform/names.ts';
 import { untilDeregistering } from './deregistration.ts';
+import { tuneGarbageCollector } from './garbage-collector.ts';
 import { logLoad } from './load-log.ts';
 import { startServer } from './server.ts';
 import { standBy } from './switch/standby.ts';
@@ -11,8 +11,7 @@ import { switchTo } from './switch/switch.ts';
 
 const { env } = process;
 
-// V8 would let the heap grow to four times what is in use before collecting, and a server would take that much memory.
-setFlagsFromString('--heap-growing-percent=25');
+tuneGarbageCollector();
 
 // These are the lines that Lambda would write, so that the same filters and queries serve both engines.
 for (const level of ['info', 'error'] as const) {

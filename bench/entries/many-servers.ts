@@ -12,6 +12,7 @@ import { putRecordsTo } from '../../lambdas/platform/aws/stream.ts';
 import { ENV, SERVER_ENV } from '../../lambdas/platform/names.ts';
 import { batchedStream } from '../../server/batched-stream.ts';
 import { onValkey } from '../../server/engine.ts';
+import { tuneGarbageCollector } from '../../server/garbage-collector.ts';
 import { SocketTable } from '../../server/socket-table.ts';
 import { Sockets } from '../../server/sockets.ts';
 import { connectValkey, type Valkey } from '../../server/valkey/connection.ts';
@@ -21,6 +22,8 @@ import { Channels } from '../servers/channels.ts';
 
 /** A lease costs a server the same however many sockets it holds, so these small ones renew theirs seldom. */
 const LEASE_TIMES = { beatMs: 30_000, silenceMs: 90_000, leaseMs: 120_000 };
+
+tuneGarbageCollector();
 
 const { env } = process;
 const base = { ...createContext(env), stream: batchedStream(putRecordsTo(env[ENV.fixStream] ?? '')) };
