@@ -1,6 +1,7 @@
 import type { Context } from '../lambdas/core/context.ts';
 import { isRecordKey } from '../lambdas/features/friends/record.ts';
-import { cachedStore, newCache } from './cached-store.ts';
+import type { Shortcuts } from '../lambdas/platform/platform.ts';
+import { cachedStore, newCache, READ_LEASE } from './cached-store.ts';
 import { PRESENCE_SUMMARIES } from './friend-summary.ts';
 import type { Valkey } from './valkey/connection.ts';
 import { type OwnSockets, ValkeyGateway } from './valkey/gateway.ts';
@@ -22,9 +23,10 @@ export function onValkey(base: Context, { valkey, prefix, sockets, leaseTimes }:
   const cache = newCache();
   // If Valkey has lost its stamps too, a copy from before a block would pass for current.
   const gateway = new ValkeyGateway(valkey, prefix, sockets, leaseTimes, () => cache.clear());
-  const durable = cachedStore({ durable: base.durable, live, now, cache, isCached: isRecordKey });
+  const durable = cachedStore({ durable: base.durable, live, now, cache, lease: READ_LEASE, isCached: isRecordKey });
+  const shortcuts: Shortcuts = { lastWritten: (key) => live.lastWritten(key), expectRead: durable.expectRead };
   return {
-    ctx: { ...base, live, durable, gateway } satisfies Context,
+    ctx: { ...base, live, durable, gateway, shortcuts } satisfies Context,
     gateway,
     /** Frees what has run out. Call it every few seconds. */
     sweep() {

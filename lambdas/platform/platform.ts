@@ -7,7 +7,15 @@ import { createStream, type Stream } from './aws/stream.ts';
 import type { ClockSkew } from './clock-skew.ts';
 import { type Config, type Environment, readConfig } from './config.ts';
 import { ENV, EVENT_DESTINATIONS, type EventDestination } from './names.ts';
-import type { Store } from './store/store.ts';
+import type { Item, Key, Store } from './store/store.ts';
+
+/** Only a server has these. Each saves an update a round trip, and neither changes a result. */
+export interface Shortcuts {
+  /** A live item as this server last wrote it. It may have changed since, so only a conditional write can rely on it. */
+  lastWritten(key: Key): Item | undefined;
+  /** Prepares for a read of this durable item within the next few milliseconds. It never fails. */
+  expectRead(key: Key): Promise<void>;
+}
 
 /** Everything outside the process: the clock, the tables, the sockets, the queue and the stream. */
 export interface Platform {
@@ -27,6 +35,7 @@ export interface Platform {
   queue: Queue;
   /** Only a server has it. While it is true, a request that hides nobody is told to try again. */
   isOverloaded?(): boolean;
+  shortcuts?: Shortcuts;
   /** One for each destination that the stack sends events to. */
   eventQueues?: Partial<Record<EventDestination, Queue>>;
 }

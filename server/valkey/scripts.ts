@@ -79,6 +79,7 @@ redis.call('SETRANGE', KEYS[1], 0, string.sub(hash, 1, ${STAMP_LENGTH}))
 redis.call('APPEND', KEYS[1], ',' .. memberJson)
 return ${DONE}`;
 
+// The client makes a method with this ending for each script, which gives the reply as bytes.
 declare module 'iovalkey' {
   interface RedisCommander<Context> {
     /**
@@ -86,26 +87,26 @@ declare module 'iovalkey' {
      * Otherwise it returns the item's text. A `summary` is written with it. With no `keepSeconds`, the item never expires.
      * It fails after `deadline`, in epoch milliseconds on Valkey's clock.
      */
-    swap(
+    swapBuffer(
       ...args: [
         keyCount: number,
         ...Keys,
         stamp: string,
-        text: string,
+        text: Buffer | string,
         summary: Buffer | '',
         sortKey: string,
         keepSeconds: number | '',
         deadline: number,
       ]
-    ): Result<typeof DONE | string | null, Context>;
+    ): Result<typeof DONE | Buffer | null, Context>;
 
     /**
      * Adds a member to the item's last set, and gives the item a new stamp, provided that the set has this name and the
      * item has all the `required` attributes. Otherwise it returns the item's text.
      */
-    appendMember(
+    appendMemberBuffer(
       ...args: [key: string, setName: string, memberJson: string, deadline: number, ...required: string[]]
-    ): Result<typeof DONE | string | null, Context>;
+    ): Result<typeof DONE | Buffer | null, Context>;
   }
 }
 

@@ -4,7 +4,7 @@ import { allFinished, backOff } from '../../lambdas/platform/parallel.ts';
 import { changed, holds } from '../../lambdas/platform/store/evaluate.ts';
 import type { Change, Condition, GetManyOptions, Item, Key, Range, Store } from '../../lambdas/platform/store/store.ts';
 import { gathered, type Valkey } from './connection.ts';
-import { itemIn, stampIn, textOf } from './item-text.ts';
+import { itemIn, stampIn, storedAs, textIn, textOf } from './item-text.ts';
 import { KeyNames } from './key-names.ts';
 import { ANY_STAMP, DONE, defineScripts, type Keys } from './scripts.ts';
 
@@ -39,6 +39,9 @@ const PAGE_SIZE = 1000;
 /** Long enough for the write that follows a read. */
 const COPY_KEPT_MS = 2000;
 const MAX_COPIES = 1000;
+/** Long enough for the same user's next update. */
+const WRITE_KEPT_MS = 45_000;
+const MAX_WRITES_KEPT = 20_000;
 
 /** Nothing, unless all that the change does to an item with its `setIfMissing` is to add one member to one set. */
 function onlyMemberAdded({ add = {}, set, take, remove }: Change) {
@@ -47,7 +50,7 @@ function onlyMemberAdded({ add = {}, set, take, remove }: Change) {
   return { setName, member: [...members][0] };
 }
 
-function itemsAmong<Value>(keys: Key[], found: (Value | null)[], asItem: (key: Key, value: Value) => Item): Item[] {
+function itemsAmong(keys: Key[], found: (Buffer | null)[], asItem: (key: Key, value: Buffer) => Item): Item[] {
   const items: Item[] = [];
   found.forEach((value, index) => {
     if (value) items.push(asItem(keys[index] as Key, value));
@@ -62,6 +65,7 @@ function itemsAmong<Value>(keys: Key[], found: (Value | null)[], asItem: (key: K
 export class ValkeyStore implements Store {
   /** Never trusted: a copy only saves reading an item again before a write. */
   readonly #copies = new LRUCache<string, Copy>({ ttl: COPY_KEPT_MS, max: MAX_COPIES });
+  readonly #lastWritten = new LRUCache<string, string>({ ttl: WRITE_KEPT_MS, max: MAX_WRITES_KEPT });
   readonly #lastChanges = new Map<string, Promise<unknown>>();
   readonly #names: KeyNames;
 
@@ -78,6 +82,13 @@ export class ValkeyStore implements Store {
   /** Frees the copies that have run out. Call it every few seconds. */
   sweep(): void {
     this.#copies.purgeStale();
+    this.#lastWritten.purgeStale();
+  }
+
+  /** An item that has a summary, as this server lately wrote it. A write on condition that it is unchanged needs no read. */
+  lastWritten(key: Key): Item | undefined {
+    const text = this.#lastWritten.get(this.#names.item(key));
+    return text ? this.#remember(key, text).item : undefined;
   }
 
   async get(key: Key) {
@@ -90,7 +101,8 @@ export class ValkeyStore implements Store {
       const found = await allFinished(keys.map(({ pk }) => valkey.getBuffer(this.#names.summary(pk))));
       return itemsAmong(keys, found, ({ pk, sk }, bytes) => ({ pk, sk, summary: summaries.unpack(bytes) }));
     }
-    return itemsAmong(keys, await allFinished(keys.map((key) => valkey.get(this.#names.item(key)))), itemIn);
+    const found = await allFinished(keys.map((key) => valkey.getBuffer(this.#names.item(key))));
+    return itemsAmong(keys, found, (key, stored) => itemIn(key, textIn(stored)));
   }
 
   async page(pk: string, { from, to, after, limit = PAGE_SIZE }: Range = {}) {
@@ -124,8 +136,8 @@ export class ValkeyStore implements Store {
     const deadline = Date.now() + MAX_WRITE_DELAY_MS;
     const args = [added.setName, JSON.stringify(added.member), deadline] as const;
     const required = Object.keys(change.setIfMissing ?? {});
-    const found = await gathered(this.valkey).appendMember(this.#names.item(key), ...args, ...required);
-    this.#remember(key, found === DONE ? null : found);
+    const found = await gathered(this.valkey).appendMemberBuffer(this.#names.item(key), ...args, ...required);
+    this.#remember(key, found === DONE ? null : found && textIn(found));
     return found === DONE || (await this.#change(key, change, { deadline })) !== undefined;
   }
 
@@ -153,7 +165,8 @@ export class ValkeyStore implements Store {
   }
 
   async #read(key: Key): Promise<Copy> {
-    return this.#remember(key, await gathered(this.valkey).get(this.#names.item(key)));
+    const stored = await gathered(this.valkey).getBuffer(this.#names.item(key));
+    return this.#remember(key, stored && textIn(stored));
   }
 
   /** This server's changes to one item take turns, or a crowd that changes one item would mostly repeat its writes. */
@@ -191,11 +204,15 @@ export class ValkeyStore implements Store {
       const keepSeconds = item?.ttl === undefined ? '' : Math.max(1, Math.ceil(Number(item.ttl) - this.now() / 1000));
       const summary = item && summaries ? summaries.pack(item) : '';
       const stamp = isBlind ? ANY_STAMP : copy.stamp;
-      const args = [stamp, text, summary, key.sk, keepSeconds, deadline] as const;
-      const found = await gathered(this.valkey).swap(keys.length, ...keys, ...args);
+      const args = [stamp, item ? storedAs(item, text) : '', summary, key.sk, keepSeconds, deadline] as const;
+      const reply = await gathered(this.valkey).swapBuffer(keys.length, ...keys, ...args);
       // A cluster's client sends a command again when its answer is lost, and the second then finds the first's write.
-      if (found === DONE || found === text) return this.#remember(key, text);
+      const found = reply === DONE ? text : reply && textIn(reply);
       copy = this.#remember(key, found);
+      if (found === text) {
+        if (summaries) this.#lastWritten.set(name, text);
+        return copy;
+      }
       if (attempt > 1) copy = await backOff(attempt - 2).then(() => this.#read(key));
     }
     throw namedError('Contention', 'The item kept changing.');

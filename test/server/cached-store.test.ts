@@ -16,6 +16,7 @@ function twoServers() {
       live: step ? live.with({ step }) : live,
       now: () => clock.now,
       cache: newCache(),
+      lease: { ms: 20, now: () => clock.now, waitOut: async () => (clock.now += 21) },
       isCached,
     });
   return { clock, meter, durable, live, server };
@@ -46,6 +47,55 @@ describe('the cached store', () => {
     expect(await reader.get(KEY)).toEqual({ ...KEY, ...friends, revision: 7 });
     const only = ['revision', 'bbbbbbbbbbb', 'aaaaaabbbbb', 'strangerxyz', 'bbbbb'];
     expect(await reader.get(KEY, { only })).toEqual({ ...KEY, aaaaaabbbbb: 2 ** 50, bbbbbbbbbbb: 5, revision: 7 });
+  });
+
+  describe('after `expectRead`', () => {
+    async function expecting() {
+      const parts = twoServers();
+      await parts.durable.put({ ...KEY, ben: 1 });
+      const calls: string[] = [];
+      const reader = parts.server(async ({ action }, effect) => calls.push(action) && effect());
+      await reader.get(KEY);
+      await reader.expectRead(KEY);
+      calls.length = 0;
+      return { ...parts, reader, calls };
+    }
+
+    it('makes no call for 20 ms, and then reads the stamp again', async () => {
+      const { clock, reader, calls } = await expecting();
+      clock.now += 19;
+      expect([await reader.get(KEY), calls]).toEqual([{ ...KEY, ben: 1 }, []]);
+      clock.now += 1;
+      expect([await reader.get(KEY), calls]).toEqual([{ ...KEY, ben: 1 }, ['get']]);
+    });
+
+    it('gives a write from the moment that it is made', async () => {
+      const { reader, server } = await expecting();
+      const writer = server(async ({ action }, effect) => {
+        await reader.expectRead(KEY);
+        const result = effect();
+        expect((await reader.get(KEY))?.ben).toBe(action === 'update' ? 2 : 1);
+        return result;
+      });
+      expect(await writer.update(KEY, { set: { ben: 2 } })).toBe(true);
+    });
+
+    it('counts the 20 ms from before a slow answer', async () => {
+      const { clock, durable, server } = twoServers();
+      await durable.put({ ...KEY, ben: 1 });
+      let meanwhile: (() => Promise<unknown>) | undefined;
+      const reader = server(async (_, effect) => {
+        const result = effect();
+        await meanwhile?.();
+        return result;
+      });
+      await reader.get(KEY);
+      clock.now += 1000;
+      meanwhile = () => server().update(KEY, { set: { ben: 2 } });
+      await reader.expectRead(KEY);
+      meanwhile = undefined;
+      expect((await reader.get(KEY))?.ben).toBe(2);
+    });
   });
 
   it('finds no friend in bytes that only look like their key', async () => {

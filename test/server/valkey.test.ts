@@ -64,6 +64,28 @@ describe.skipIf(lacksValkey()).each([
       await expect.poll(read).toEqual([]);
     });
 
+    it('writes over what it last wrote with no read, but only while that is current', async () => {
+      const summaries = { sortKey: 'item', pack: () => Buffer.from('summary'), unpack: String };
+      const [mine, theirs] = [here, there].map(({ valkey }) => new ValkeyStore(valkey, 'test:', Date.now, summaries));
+      const key = newKey();
+      await mine.put({ ...key, n: 1 });
+      await theirs.put({ ...key, n: 2 });
+      expect([mine.lastWritten(key), mine.lastWritten(newKey())]).toEqual([{ ...key, n: 1 }, undefined]);
+      expect(await mine.put({ ...key, n: 9 }, { equals: ['n', 1] })).toBe(false);
+      expect(await mine.put({ ...key, n: 3 }, { equals: ['n', 2] })).toBe(true);
+      await mine.delete(key);
+      expect(mine.lastWritten(key)).toBeUndefined();
+    });
+
+    it('stores a long item compressed, and can still add a set to it', async () => {
+      const [[mine, theirs], key] = [stores(), newKey()];
+      const item = { ...key, text: 'é🙂'.repeat(1000) };
+      await mine.put(item);
+      expect(await here.valkey.strlen(`test:{${key.pk}}/item`)).toBeLessThan(200);
+      await theirs.update(key, { add: { members: new Set(['ana']) } });
+      expect(await mine.getMany([key])).toEqual([{ ...item, members: new Set(['ana']) }]);
+    });
+
     it('loses no member when a crowd on two servers joins one set', async () => {
       const [both, key] = [stores(), newKey()];
       const names = Array.from({ length: 200 }, (_, index) => `user ${index}`);
@@ -92,13 +114,13 @@ describe.skipIf(lacksValkey()).each([
       it('lets no old copy pass for current when its command is sent again', async () => {
         const [[mine, theirs], key] = [stores(), newKey()];
         await theirs.put({ ...key, members });
-        const sent = vi.spyOn(there.valkey, 'appendMember');
+        const sent = vi.spyOn(there.valkey, 'appendMemberBuffer');
         onTestFinished(() => sent.mockRestore());
         await theirs.update(key, adding('ben'));
         await mine.get(key);
         await theirs.put({ ...key, members: new Set(['cy']) });
         // A cluster's client does this when the first answer is lost.
-        await there.valkey.appendMember(...sent.mock.calls[0]);
+        await there.valkey.appendMemberBuffer(...sent.mock.calls[0]);
         expect((await mine.updateAndGet(key, { set: { n: 1 } }))?.members).toEqual(new Set(['cy', 'ben']));
       });
 

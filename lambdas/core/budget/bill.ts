@@ -56,6 +56,8 @@ export class Bill {
     if (!account || owed <= 0) return;
     this.paid.set(purpose, units);
     const refusal = await withdraw(this.platform, account, owed);
+    // What was refused is still owed, if the write is tried again.
+    if (refusal) this.paid.set(purpose, units - owed);
     if (!this.cost.mayHide) throwIfAny(refusal);
   }
 

@@ -1,6 +1,7 @@
 import { AppError } from '../../../protocol/errors.ts';
 import { allFinished, inParallel } from '../../platform/parallel.ts';
 import type { Context } from '../context.ts';
+import { wantsEvent } from '../emit-event.ts';
 import type { PresenceChange } from '../position-change.ts';
 import { writePresenceChange } from '../presence/change-presence.ts';
 import {
@@ -30,8 +31,8 @@ const takesFixes = (presence: Presence, now: number) =>
 /** Commits fixes to a user's presence. */
 export const toUser =
   (userKey: string): CommitFixes<PresenceChange> =>
-  (ctx, admit, delivery) =>
-    writePresenceChange(ctx, userKey, async (before, now) => {
+  (ctx, admit, delivery) => {
+    const edit = async (before: Presence, now: number) => {
       if (!takesFixes(before, now)) {
         throw new AppError('sharing_off', 'Sharing is off, paused or outside its schedule, so nothing was stored.');
       }
@@ -55,7 +56,12 @@ export const toUser =
       const hasReported = (socket: UserSocket) => isSender(socket, delivery) && log.tracks !== tracks;
       const sockets = before.sockets.map((socket) => (hasReported(socket) ? { ...socket, hasReported: true } : socket));
       return { presence: republish({ ...before, ...log, sockets }, now, ctx.config, trackIdOf(delivery)), fixes };
-    });
+    };
+    // A socket's fixes all reach one server, so its guess is nearly always right. But arrivals are queued before the write,
+    // and a wrong guess could invent one.
+    const mayGuess = delivery.via === 'socket' && !wantsEvent(ctx, 'friend.arrived');
+    return writePresenceChange(ctx, userKey, edit, { mayGuess });
+  };
 
 const isSender = ({ id }: UserSocket, delivery: Delivery) => delivery.via === 'socket' && id === delivery.socketId;
 

@@ -13,8 +13,9 @@ export async function writePresenceChange(
   ctx: Context,
   userKey: string,
   edit: Edit<{ presence?: Presence; fixes?: RecordedFixes }>,
+  options?: { mayGuess: boolean },
 ): Promise<PresenceChange> {
-  const { decision, ...write } = await commitPresence(ctx, userKey, async (before, now, version) => {
+  const decide = async (before: Presence, now: number, version: number) => {
     const { presence, fixes } = await edit(before, now);
     if (!presence) return { fixes };
     let after: Presence = { ...presence, reviewAt: await queueReview(ctx, userKey, presence, now) };
@@ -26,7 +27,8 @@ export async function writePresenceChange(
       plans.push(amended?.plan);
     }
     return { presence: after, fixes, plans, alongside: allFinished(plans) };
-  });
+  };
+  const { decision, ...write } = await commitPresence(ctx, userKey, decide, options);
   return { ...write, owner: { kind: 'user', key: userKey }, fixes: decision.fixes, plans: decision.plans };
 }
 

@@ -74,12 +74,14 @@ export async function withProfile(ctx: Platform, userKey: string, presence: Pres
 /**
  * Changes presence atomically. `decide` may run more than once, may throw, and may give no `presence` to write nothing.
  * The rest of its decision is handed back. Hiding and erasing strip the item instead of deleting it, because a fix that
- * read the old settings could create it again. A presence whose `profile` has no `id` is an erased user's.
+ * read the old settings could create it again. A presence whose `profile` has no `id` is an erased user's. With `mayGuess`,
+ * a server first tries the presence that it last wrote, in place of a read.
  */
 export async function commitPresence<D extends { presence?: Presence; alongside?: Promise<unknown> }>(
   ctx: Platform,
   userKey: string,
   decide: (presence: Presence, now: number, version: number) => D | Promise<D>,
+  { mayGuess = false } = {},
 ): Promise<PresenceWrite & { decision: D }> {
   const { before, after, now, seq, decision } = await compareAndSwap(
     ctx,
@@ -94,8 +96,14 @@ export async function commitPresence<D extends { presence?: Presence; alongside?
       const put = decision.presence && { ...asItem(after), ttl: ttlOf(after, now) };
       return { put, alongside: decision.alongside, before, after, now, seq, decision };
     },
+    { guess: mayGuess ? guessPresence(ctx, userKey) : undefined },
   );
   return { userKey, before, after, now, seq, removalSeq: Math.max(ctx.now(), seq), decision };
+}
+
+function guessPresence(ctx: Platform, userKey: string): PresenceItem | undefined {
+  const item = ctx.shortcuts?.lastWritten(presenceKey(userKey));
+  return item && presences.upgraded(item);
 }
 
 /**

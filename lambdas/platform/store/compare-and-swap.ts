@@ -35,6 +35,8 @@ export interface Decision<T> {
 interface Options<T> {
   /** Replaces the plain read, for a caller who knows the item already or reads more with it. */
   read?(attempt: number): Promise<T | undefined>;
+  /** What the item probably is. It saves the first read, and counts only if the write then finds it unchanged. */
+  guess?: T;
   guard?: 'version' | 'stamp';
 }
 
@@ -47,7 +49,7 @@ export async function compareAndSwap<T extends Partial<Versioned & Stamped>, D e
   kind: ItemKind<T>,
   key: Key,
   decide: (stored: Read | undefined, version: number) => D | Promise<D>,
-  { read, guard = 'version' }: Options<Read> = {},
+  { read, guess, guard = 'version' }: Options<Read> = {},
 ): Promise<D & { item?: T }> {
   const mark = guard === 'version' ? { writer: randomInt(2 ** 31) } : { stamp: newStamp() };
 
@@ -66,14 +68,23 @@ export async function compareAndSwap<T extends Partial<Versioned & Stamped>, D e
   let decision: D | undefined;
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const startedAt = ctx.now();
-    const stored = (await (read ? read(attempt) : kind.get(ctx, key))) as (Read & Item) | undefined;
+    const guessed = attempt === 0 ? guess : undefined;
+    const stored = (guessed ?? (await (read ? read(attempt) : kind.get(ctx, key)))) as (Read & Item) | undefined;
     // The SDK sends a write again when its answer is lost, and the second copy then fails the condition.
     const isOurs = Object.entries(mark).every(([name, value]) => stored?.[name] === value);
     if (decision && isOurs) return { ...decision, item: stored };
 
     const version = Math.max(startedAt, (stored?.version ?? 0) + 1);
-    decision = await decide(stored, version);
-    if (!decision.put && !decision.update && !decision.delete) return { ...decision, item: stored };
+    try {
+      decision = await decide(stored, version);
+    } catch (error) {
+      if (guessed) continue;
+      throw error;
+    }
+    if (!decision.put && !decision.update && !decision.delete) {
+      if (guessed) continue;
+      return { ...decision, item: stored };
+    }
 
     const marks = guard === 'version' ? { ...mark, version } : mark;
     const isUnchanged: Condition = stored ? { equals: [guard, stored[guard] ?? ''] } : IS_NEW;

@@ -1,7 +1,8 @@
 import type { Context } from '../../../lambdas/core/context.ts';
+import { presenceKey } from '../../../lambdas/core/presence/presence-store.ts';
 import { userWithId } from '../../../lambdas/core/users/profile.ts';
 import { isRecordKey, readRecord } from '../../../lambdas/features/friends/record.ts';
-import type { Store } from '../../../lambdas/platform/store/store.ts';
+import type { Item, Store } from '../../../lambdas/platform/store/store.ts';
 import { cachedStore, newCache } from '../../../server/cached-store.ts';
 import { PRESENCE_SUMMARIES } from '../../../server/friend-summary.ts';
 import type { Server, Servers, World } from '../../lambdas/world.ts';
@@ -9,17 +10,25 @@ import { Random } from '../../support/random.ts';
 
 export const SKEW_MS = 20;
 
-/** Valkey writes an item and its summary in one step, so a summary is always that of the item which a read would find. */
-function withSummaries(live: Store, onRead: () => void): Store {
+/**
+ * The live table as Valkey's store gives it. That writes an item and its summary in one step, so a summary is always that of
+ * the item which a read would find. It also remembers the presences that its own server wrote.
+ */
+function asOnValkey(live: Store, written: Map<string, Item>, onSummary: () => void): Store {
   const getMany: Store['getMany'] = async (keys, options) => {
     const items = await live.getMany(keys, options);
     if (!options?.summaries || !keys.every(({ sk }) => sk === PRESENCE_SUMMARIES.sortKey)) return items;
     return items.map((item) => {
-      onRead();
+      onSummary();
       return { pk: item.pk, sk: item.sk, summary: PRESENCE_SUMMARIES.unpack(PRESENCE_SUMMARIES.pack(item)) };
     });
   };
-  return Object.assign(Object.create(live), { getMany });
+  const put: Store['put'] = async (item, condition) => {
+    const isWritten = await live.put(item, condition);
+    if (isWritten && item.sk === PRESENCE_SUMMARIES.sortKey) written.set(item.pk, item);
+    return isWritten;
+  };
+  return Object.assign(Object.create(live), { getMany, put });
 }
 
 /**
@@ -29,7 +38,7 @@ function withSummaries(live: Store, onRead: () => void): Store {
 export class SkewedServers implements Servers {
   /** With 0, the handlers make no allowance for the clocks, which still differ. */
   maxSkewMs = Number(process.env.ALLOWED_SKEW_MS ?? SKEW_MS);
-  readonly all: (Server & { cache: ReturnType<typeof newCache> })[];
+  readonly all: (Server & { cache: ReturnType<typeof newCache>; written: Map<string, Item> })[];
   summariesRead = 0;
   #random = new Random(0);
 
@@ -38,13 +47,19 @@ export class SkewedServers implements Servers {
     private readonly userIds: readonly string[],
   ) {
     this.all = userIds.map(() => {
-      const cache = newCache();
-      const contextFrom = (base: Context) => ({
-        ...base,
-        live: withSummaries(base.live, () => this.summariesRead++),
-        durable: cachedStore({ ...base, cache, isCached: isRecordKey }),
-      });
-      return { aheadMs: 0, cache, contextFrom, settle: async () => this.letClocksPass() };
+      const [cache, written] = [newCache(), new Map<string, Item>()];
+      const contextFrom = (base: Context) => {
+        // The wait for the skew is as long as the real wait for a lease, and is a step at which a handler can stall or die.
+        const lease = { ms: this.maxSkewMs, now: () => world.now, waitOut: async () => base.clockSkew?.waitOut() };
+        const durable = cachedStore({ ...base, cache, lease, isCached: isRecordKey });
+        return {
+          ...base,
+          live: asOnValkey(base.live, written, () => this.summariesRead++),
+          durable,
+          shortcuts: { lastWritten: ({ pk }) => written.get(pk), expectRead: durable.expectRead },
+        };
+      };
+      return { aheadMs: 0, cache, written, contextFrom, settle: async () => this.letClocksPass() };
     });
     world.servers = this;
   }
@@ -61,13 +76,16 @@ export class SkewedServers implements Servers {
     for (const server of this.all) {
       server.aheadMs = (server === odd) === isAhead ? SKEW_MS : 0;
       server.cache.clear();
+      server.written.clear();
     }
   }
 
   async warmCaches() {
     const { now } = this.world;
-    for (const server of this.all) {
+    for (const [index, server] of this.all.entries()) {
       const ctx = server.contextFrom(this.world.contextOn(server));
+      const presence = await ctx.live.get(presenceKey(userWithId(this.userIds[index]).key));
+      if (presence) server.written.set(presence.pk, presence);
       for (const id of this.userIds) await readRecord(ctx, userWithId(id).key);
     }
     // Some races begin just before a deadline.

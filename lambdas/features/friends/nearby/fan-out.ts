@@ -4,6 +4,7 @@ import { hasOnScreenSocket, isOnline, type Presence, shownUntil } from '../../..
 import { asTakeBack } from '../../../core/presence/presence-store.ts';
 import { isSamePlace } from '../../../platform/geo/distance.ts';
 import { allFinished } from '../../../platform/parallel.ts';
+import { recordKey } from '../record.ts';
 import { reanchor } from './anchor.ts';
 import { type NewsPush, scenesWith } from './diff.ts';
 import { listAmong, listMessages } from './list.ts';
@@ -29,17 +30,24 @@ export function planFanOut(ctx: Context, { userKey, before, after, now, version,
   const wantsNews =
     fixes !== undefined && isOnline(after, now) && (hasOnScreenSocket(after, now) || newSocketId !== undefined);
   const needsFriendRead = scans || wantsNews || showsDifferently(before, after, now);
-  // Reading the near set beside the write saves a round trip. If that read fails, it is made again afterwards.
-  const readAhead =
-    needsFriendRead && anchor?.revision !== undefined ? readNearSet(ctx, userKey).catch(() => undefined) : undefined;
+  const nearSet = needsFriendRead && anchor?.revision !== undefined ? readAhead(ctx, userKey) : undefined;
   return {
     presence: {
       ...after,
       anchor,
       published: after.published && needsFriendRead ? { ...after.published, friendsReadAt: now } : after.published,
     },
-    plan: Promise.resolve(readAhead).then((nearSet): FanOutPlan => ({ needsFriendRead, scans, newSocketId, nearSet })),
+    plan: Promise.resolve(nearSet).then((nearSet): FanOutPlan => ({ needsFriendRead, scans, newSocketId, nearSet })),
   };
+}
+
+/** Reading the near set beside the write saves a round trip. If that read fails, it is made again afterwards. */
+async function readAhead(ctx: Context, userKey: string): Promise<NearSet | undefined> {
+  const reads = [
+    readNearSet(ctx, userKey).catch(() => undefined),
+    ctx.shortcuts?.expectRead(recordKey(userKey)),
+  ] as const;
+  return (await allFinished(reads))[0];
 }
 
 function showsDifferently(before: Presence, after: Presence, now: number): boolean {
