@@ -17,11 +17,19 @@ const ALONE = { servers: GROUP_SIZE, placement: 'alone', updatesPerSecond: 40, s
 /** So many that most of an update's reads go to a shard of their own, as they do in a large deployment. */
 const WIDE_SHARDS = 48;
 
-type Compared = Record<ServerDesign, Played>;
+/** `repeats` are all the plays of our design, from the least CPU to the most. `ours` is their median. */
+type Compared = Record<ServerDesign, Played> & { repeats: Played[] };
 
+/** CPU times on a shared host vary from minute to minute, so ours is played before, between and after the baselines. */
 async function compare(testbed: Testbed, scene: Omit<Scene, 'design' | 'users'>): Promise<Compared> {
   const playing = (design: ServerDesign) => play(testbed, { ...scene, design, users: GROUP_SIZE });
-  return { textbook: await playing('textbook'), tuned: await playing('tuned'), ours: await playing('ours') };
+  const repeats = [await playing('ours')];
+  const textbook = await playing('textbook');
+  repeats.push(await playing('ours'));
+  const tuned = await playing('tuned');
+  repeats.push(await playing('ours'));
+  repeats.sort((a, b) => cpuMsOf(a.withVisit) - cpuMsOf(b.withVisit));
+  return { textbook, tuned, ours: repeats[1] as Played, repeats };
 }
 
 /** Each is a heading, and what was played under it. */
@@ -89,7 +97,9 @@ const loadTable = (loads: Played[]) =>
     ]),
   );
 
-function comparisonTargets({ textbook, tuned, ours }: Compared) {
+function comparisonTargets({ textbook, tuned, ours, repeats }: Compared) {
+  const dollarsOf = ({ withVisit }: Played) => total(serverCostParts(withVisit));
+  const [least, most] = [Math.min, Math.max].map((pick) => fixed(pick(...repeats.map(dollarsOf)), 2));
   const [mine, on] = [cpuMsOf(ours.withVisit), `${ours.scene.servers} servers`];
   const against = (name: string, other: Played, bound: number) => {
     const theirs = cpuMsOf(other.withVisit);
@@ -98,7 +108,12 @@ function comparisonTargets({ textbook, tuned, ours }: Compared) {
   return [
     against('textbook', textbook, 0.5),
     against('tuned (an aim)', tuned, 1),
-    atMost(`Dollars for a million updates on ${on} (the aim is 0.40)`, total(serverCostParts(ours.withVisit)), 0.75),
+    atMost(
+      `Dollars for a million updates on ${on} (the aim is 0.40)`,
+      dollarsOf(ours),
+      0.75,
+      `${fixed(dollarsOf(ours), 2)} (${least} to ${most})`,
+    ),
   ];
 }
 
@@ -158,10 +173,18 @@ export async function servers({ sockets, rounds }: { sockets: number; rounds: nu
   const round = (_: string, value: unknown) => (typeof value === 'number' ? Number(value.toPrecision(3)) : value);
   await writeFile(MEASURED_FIX_FILE, `${JSON.stringify(measured, round, 2)}\n`);
   const sections: Sections = [
-    ...comparisons.map((each): Sections[number] => [`${each.ours.scene.servers} servers`, Object.values(each)]),
+    ...comparisons.map(({ textbook, tuned, ours }): Sections[number] => [
+      `${ours.scene.servers} servers`,
+      [textbook, tuned, ours],
+    ]),
     [`${APART.servers} servers, ${WIDE_SHARDS} shards`, [wide]],
   ];
-  const all = [...sections.flatMap(([, plays]) => plays), few, many];
+  const all = [
+    ...comparisons.flatMap(({ textbook, tuned, repeats }) => [textbook, tuned, ...repeats]),
+    wide,
+    few,
+    many,
+  ];
   return {
     blocks: [usageTable(sections), costTable(sections, ours), loadTable([few, many])],
     targets: [...comparisons.flatMap(comparisonTargets), ...loadTargets(few, many)],

@@ -47,7 +47,7 @@ it('takes a fix once they have turned it on again', async () => {
 
 it('still refuses a fix whose scan is over the budget', async () => {
   const members = Array.from({ length: 1000 }, (_, index) => ({ id: `friend-${index}` }));
-  await seedCrowd(world.ctx, ana, members);
+  await world.invoke('seed', (ctx) => seedCrowd(ctx, ana, members));
   const answers: string[] = [];
   for (let jump = 1; jump <= 130 && answers.at(-1) !== 'rate_limited'; jump++) {
     const { now } = world;
