@@ -4,8 +4,17 @@ import { bundleOf } from '../bundles.ts';
 import type { Crowd } from '../entries/phones.ts';
 import type { Load } from './load.ts';
 
-/** Thousands of phones fill one heap, and collecting all of it takes a good part of a second. These put that off. */
-const FLAGS = ['--initial-old-space-size=3000', '--max-old-space-size=4000', '--no-memory-reducer'];
+/**
+ * Thousands of phones fill one heap, and collecting all of it takes a good part of a second. These put that off, and keep
+ * the small collections short and on one thread.
+ */
+const FLAGS = [
+  '--initial-old-space-size=3000',
+  '--max-old-space-size=4000',
+  '--no-memory-reducer',
+  '--no-parallel-scavenge',
+  '--max-semi-space-size=4',
+];
 
 /** Runs a `Load` in a process of its own, so that the emulated services don't delay the timing of a push. */
 export async function startPhones(crowd: Crowd) {

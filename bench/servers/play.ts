@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { note } from '../../cli/output.ts';
 import { seeded } from '../../test/support/random.ts';
 import { bundleOf, inRepo } from '../bundles.ts';
+import { collectGarbage } from '../garbage.ts';
 import { crowdOf, STANDARD, UPDATE_SECONDS } from '../workload/people.ts';
 import type { Load } from './load.ts';
 import { startPhones } from './phones-process.ts';
@@ -83,6 +84,8 @@ export async function play(testbed: Testbed, scene: Scene) {
     const joinFrom = await used();
     await phones.call('join', firstLate, users);
     const joining = between(joinFrom, await used());
+    // The emulated services are in this process. Collecting their garbage later would take the servers' cores.
+    collectGarbage();
     await phones.call('collectGarbage');
     await phones.call('pace', updatesPerSecond);
     await sleep(SETTLE_MS);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { note, UsageError } from '../../cli/output.ts';
 import type { Context } from '../../lambdas/core/context.ts';
-import { SERVER_ENV } from '../../lambdas/platform/names.ts';
+import { SERVER_ENV, SERVER_NODE_FLAGS } from '../../lambdas/platform/names.ts';
 import { type Runtime, startRuntime } from '../../local/index.ts';
 import type { Fleet } from '../../local/servers/fleet.ts';
 import { ServerProcess } from '../../local/servers/server-process.ts';
@@ -61,7 +61,7 @@ export class Testbed {
   tokenOf = ({ id }: Person) => this.tokens.get(id) ?? '';
 
   async startServer(bundle: string, env: Record<string, string> = {}): Promise<ServerProcess> {
-    const NODE_OPTIONS = `--import=${await bundleOf('usage-probe')}`;
+    const NODE_OPTIONS = `${SERVER_NODE_FLAGS} --import=${await bundleOf('usage-probe')}`;
     const log = (source: string, text: string) => this.problems.push(`${source}: ${text}`);
     const server = await ServerProcess.start(
       bundle,

@@ -164,3 +164,6 @@ export const LOG_EVENTS = {
 /** An origin that may embed the viewer page. It has no character that could end a header or one of its directives. */
 export const FRAME_ANCESTOR =
   /^(https:\/\/(\*\.[a-z\d-]+\.)?[a-z\d-]+(\.[a-z\d-]+)*|http:\/\/(localhost|127\.0\.0\.1))(:\d{1,5})?$/;
+
+/** A server has one core by default. With V8's usual four helper threads, a garbage collection would take most of it. */
+export const SERVER_NODE_FLAGS = '--v8-pool-size=1';

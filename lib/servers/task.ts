@@ -4,7 +4,7 @@ import * as ecs from 'aws-cdk-lib/aws-ecs';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
-import { SERVER_ENV } from '../../lambdas/platform/names.ts';
+import { SERVER_ENV, SERVER_NODE_FLAGS } from '../../lambdas/platform/names.ts';
 import { DIST } from '../function.ts';
 import { addGrant, type Grant } from '../grant.ts';
 import { PORTS } from './balancer.ts';
@@ -60,7 +60,7 @@ export class ServerTask extends ecs.FargateTaskDefinition {
         [SERVER_ENV.port]: String(PORTS.api),
         [SERVER_ENV.statusPort]: String(PORTS.status),
         // Node would size its heap by the host's memory, and sockets' buffers lie outside the heap.
-        NODE_OPTIONS: `--max-old-space-size=${Math.floor(options.memoryMiB * 0.6)}`,
+        NODE_OPTIONS: `--max-old-space-size=${Math.floor(options.memoryMiB * 0.6)} ${SERVER_NODE_FLAGS}`,
       },
       secrets: { [SERVER_ENV.valkeyPassword]: password },
       // The most that Fargate allows. It is for a task that is stopped without being deregistered first.
