@@ -141,6 +141,15 @@ export function checkCrowdSize(sockets: number): void {
 /** Compares the three designs with friends on separate servers, and then loads two of ours. */
 export async function servers({ sockets, rounds }: { sockets: number; rounds: number }): Promise<Findings> {
   checkCrowdSize(sockets);
+  // So wide a cluster sometimes fails to form, which is better found out at the start.
+  const wide = await Testbed.during(
+    async (testbed) => {
+      await testbed.enrol(crowdOf(GROUP_SIZE));
+      return play(testbed, { ...APART, design: 'ours', users: GROUP_SIZE });
+    },
+    { shards: WIDE_SHARDS },
+  );
+
   const [comparisons, few, many] = await Testbed.during(async (testbed) => {
     await testbed.enrol(crowdOf(GROUP_SIZE));
     const comparisons = [await compare(testbed, APART), await compare(testbed, SPREAD), await compare(testbed, ALONE)];
@@ -159,14 +168,6 @@ export async function servers({ sockets, rounds }: { sockets: number; rounds: nu
     const many = await play(testbed, { ...load, users: sockets, seconds: rounds * UPDATE_SECONDS });
     return [comparisons, few, many] as const;
   });
-
-  const wide = await Testbed.during(
-    async (testbed) => {
-      await testbed.enrol(crowdOf(GROUP_SIZE));
-      return play(testbed, { ...APART, design: 'ours', users: GROUP_SIZE });
-    },
-    { shards: WIDE_SHARDS },
-  );
 
   const [{ ours }] = comparisons as [Compared];
   const measured: MeasuredFix = { narrow: ours.withVisit, wide: wide.withVisit };

@@ -105,7 +105,7 @@ export class ValkeyCluster {
       nodes.push(node);
     }
     const cluster = new ValkeyCluster(nodes);
-    await cluster.#meet();
+    await cluster.#meet().catch((error) => cluster.stop().then(() => Promise.reject(error)));
     return cluster;
   }
 
