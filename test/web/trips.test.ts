@@ -110,9 +110,10 @@ describeInBrowser('the pages of a delivery service', () => {
 
         await courier.at(500);
         await expect.poll(async () => (await drawn()).at(-1)).toBe(500);
-        const between = (await drawn()).filter((meters) => meters > 500 && meters < 900);
+        const steps = await drawn();
+        const between = steps.filter((meters) => meters > 500 && meters < 900);
         expect(between.length > 0).toBe(reducedMotion === 'no-preference');
-        expect(await drawn()).toEqual((await drawn()).toSorted((a, b) => b - a));
+        expect(steps).toEqual(steps.toSorted((a, b) => b - a));
 
         await courier.at(1500);
         await sees(page, 'still too far away to be shown');
