@@ -5,7 +5,7 @@ import { allFinished } from '../../platform/parallel.ts';
 import { REQUEST_LIFETIME_MS, schedule } from '../../platform/timers.ts';
 import type { ConfirmArrivalsJob, RecheckArrivalsJob } from '../friends/nearby/arrival-timers.ts';
 import { seeFriend, viewpointOf } from '../friends/nearby/visible-friend.ts';
-import { relationshipOf, rewritePair } from '../friends/pair.ts';
+import { readPair, relationshipOf } from '../friends/pair.ts';
 import { KEEP_SECONDS, queueArrival } from './alert.ts';
 import { type Arrival, readCooldown, startCooldown } from './cooldown.ts';
 
@@ -45,7 +45,7 @@ async function arrivalAt(ctx: Context, viewerKey: string, friendKey: string, at:
   const viewerId = viewer?.profile.id;
   if (!viewerId || !viewer.profile.arrivalAlerts || !viewer.published || !isOnline(viewer, at) || !friend) return;
   // The pair's own item is read, since a request that died may not have copied it to the friends records.
-  const pair = await rewritePair(ctx, { myKey: viewerKey, theirKey: friendKey, isCopied: false }, (sides) => sides);
+  const pair = await readPair(ctx, viewerKey, friendKey);
   const seen = seeFriend(viewpointOf(viewer.published, viewer), friend, relationshipOf(pair.after), at);
   const isNews = seen?.isInRange && seen.shown.updatedAt > at - KEEP_SECONDS * 1000;
   return isNews ? { at, viewerId, friendId: seen.id } : undefined;

@@ -10,7 +10,15 @@ import { scheduleFirstRepair, scheduleRepair } from '../../platform/timers.ts';
 import { copyPairs, isChanged, withStaleCopies } from './copies.ts';
 import { announcePairs } from './nearby/announce-pairs.ts';
 import { foreseePairArrivals } from './nearby/foresee-pair-arrivals.ts';
-import { type PairChange, queuePairEvents, relationshipOf, rewritePair, type Side, type Sides } from './pair.ts';
+import {
+  type PairChange,
+  queuePairEvents,
+  readPair,
+  relationshipOf,
+  rewritePair,
+  type Side,
+  type Sides,
+} from './pair.ts';
 import {
   type FriendsRecord,
   pruneTombstones,
@@ -166,9 +174,7 @@ const sinceOwnChange = (userKey: string, { myKey, after }: PairChange) =>
  * has them as a friend. After the usual change, which did finish, it only reads.
  */
 export async function repairPairs(ctx: Context, keys: [string, string][]) {
-  const read = ([myKey, theirKey]: [string, string]) =>
-    rewritePair(ctx, { myKey, theirKey, isCopied: false }, (sides) => sides);
-  const pairs = await inParallel(keys, read, PARALLEL_PAIRS);
+  const pairs = await inParallel(keys, (pair) => readPair(ctx, ...pair), PARALLEL_PAIRS);
   const recordOf = await readRecords(ctx, usersOf(pairs));
   const stale = withStaleCopies(pairs, recordOf);
   await tellBlocks(ctx, pairs, recordOf);

@@ -92,15 +92,26 @@ interface PairToChange {
   isErasure?: boolean;
 }
 
+const sidesIn = (item: PairItem | undefined, myKey: string, theirKey: string): Sides => ({
+  mine: item?.sides[myKey] ?? {},
+  theirs: item?.sides[theirKey] ?? {},
+});
+
+/** The pair's own item, as a change that changes nothing. */
+export async function readPair(ctx: Context, myKey: string, theirKey: string): Promise<PairChange> {
+  const item = await pairItems.get(ctx, pairKey(myKey, theirKey));
+  const sides = sidesIn(item, myKey, theirKey);
+  return { myKey, theirKey, before: sides, after: sides, version: item?.version ?? 0, unqueued: item?.unqueued };
+}
+
 /** Changes the pair's own item. */
 export async function rewritePair(
   ctx: Context,
   { myKey, theirKey, isCopied, isErasure }: PairToChange,
   change: (sides: Sides) => Sides | Promise<Sides>,
 ): Promise<PairChange> {
-  const sidesOf = (item?: PairItem): Sides => ({ mine: item?.sides[myKey] ?? {}, theirs: item?.sides[theirKey] ?? {} });
   const decide = async (stored: PairItem | undefined, version: number) => {
-    const before = sidesOf(stored);
+    const before = sidesIn(stored, myKey, theirKey);
     const next = await change(before);
     const [mine, theirs] = [compact(next.mine), compact(next.theirs)];
     if (isDeepStrictEqual({ mine, theirs }, before) && (stored || !isCopied)) return { before };
@@ -117,7 +128,7 @@ export async function rewritePair(
   };
   const { before, earlierCancels, item } = await compareAndSwap(ctx, pairItems, pairKey(myKey, theirKey), decide);
   const { version = 0, unqueued } = item ?? {};
-  return { myKey, theirKey, before, after: sidesOf(item), earlierCancels, version, unqueued };
+  return { myKey, theirKey, before, after: sidesIn(item, myKey, theirKey), earlierCancels, version, unqueued };
 }
 
 function eventOf(userKey: string, before: Sides, after: Sides, version: number): PairEvent | undefined {

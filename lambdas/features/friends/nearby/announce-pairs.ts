@@ -9,6 +9,7 @@ import { directionsOf, type PairChange, relationshipOf } from '../pair.ts';
 import { readRecords, relationshipWith } from '../record.ts';
 import { type Status, statusOf } from '../relationship.ts';
 import { mayHaveWatchedSince } from './arrival-timers.ts';
+import { diffVisibility, pushesOf, type Scenes } from './diff.ts';
 import { addNews, emptyOutbox, sendOutbox } from './outbox.ts';
 
 /**
@@ -43,6 +44,7 @@ export async function announcePairs(
   const recordOf = await readRecords(ctx, listening);
 
   const now = ctx.now();
+  const clock = { now, seq, removalSeq: seq };
   const outbox = emptyOutbox();
   for (const { viewerKey, ownerKey, before, after, version } of directions) {
     const viewer = presences.get(viewerKey);
@@ -58,17 +60,11 @@ export async function announcePairs(
     }
     if (!owner) continue;
     const scene = { viewer, owner, relationship };
-    const hasWatched = wantsEvent(ctx, 'friend.arrived') && mayHaveWatchedSince(ctx, viewer, version);
-    addNews(
-      hasWatched ? { ...outbox, alerts: [] } : outbox,
-      [viewerKey, ownerKey],
-      [{ ...scene, relationship: relationshipOf(before) }, scene],
-      {
-        now,
-        seq,
-        removalSeq: seq,
-      },
-    );
+    const scenes: Scenes = [{ ...scene, relationship: relationshipOf(before) }, scene];
+    // An arrival that the viewer may have watched is pushed, but calls for no alert.
+    if (wantsEvent(ctx, 'friend.arrived') && mayHaveWatchedSince(ctx, viewer, version)) {
+      outbox.pushes.push(...pushesOf(diffVisibility(...scenes, clock), viewer, now));
+    } else addNews(outbox, [viewerKey, ownerKey], scenes, clock);
   }
   await sendOutbox(ctx, { ...outbox, pushes: outbox.pushes.filter(({ socket }) => socket.id !== exceptSocketId) });
 }
