@@ -65,8 +65,7 @@ local isRead, written = pcall(cjson.decode, string.sub(current, ${STAMP_LENGTH +
 local sets = isRead and written[3]
 if not sets or sets[#sets] ~= setName then return current end
 for index = 4, #ARGV do
-  local value = written[1][ARGV[index]]
-  if value == nil or value == cjson.null then return current end
+  if written[1][ARGV[index]] == nil then return current end
 end
 
 local member = cjson.decode(memberJson)

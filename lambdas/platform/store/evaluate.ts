@@ -24,7 +24,7 @@ export function changed(stored: Item, { set, setIfMissing, add, take, remove = [
     Object.entries(attributes).filter((entry): entry is [string, T] => entry[1] !== undefined);
   const members = (name: string) => [...((item[name] ?? []) as Set<string>)];
   for (const [name, value] of given(set)) item[name] = value;
-  for (const [name, value] of given(setIfMissing)) item[name] ??= value;
+  for (const [name, value] of given(setIfMissing)) if (item[name] === undefined) item[name] = value;
   for (const [name, value] of given(add)) {
     item[name] = typeof value === 'number' ? Number(item[name] ?? 0) + value : new Set([...members(name), ...value]);
   }

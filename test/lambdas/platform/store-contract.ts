@@ -55,6 +55,16 @@ export function storeContract(open: () => Store) {
     }
   });
 
+  it('takes a stored null for a value, not for a missing attribute', async () => {
+    const [store, key] = [open(), newKey()];
+    await store.put({ ...key, first: null });
+    expect(await store.updateAndGet(key, { setIfMissing: { first: 1, second: 2 } })).toEqual({
+      ...key,
+      first: null,
+      second: 2,
+    });
+  });
+
   it('creates and changes an item in part', async () => {
     const [store, key] = [open(), newKey()];
     const both = { setIfMissing: { first: 1 }, add: { count: 2, members: new Set(['a']), skipped: undefined } };
