@@ -10,8 +10,27 @@ import { ANY_STAMP, DONE, defineScripts, type Keys } from './scripts.ts';
 
 /** An item as it was when it had this stamp. */
 interface Copy {
-  stamp: string;
-  item?: Item;
+  readonly stamp: string;
+  readonly item?: Item;
+}
+
+/** Most copies of what was just written are never looked at, so the text is parsed only on demand. */
+class TextCopy implements Copy {
+  #item: Item | undefined;
+
+  constructor(
+    private readonly key: Key,
+    private readonly text: string,
+  ) {}
+
+  get stamp(): string {
+    return stampIn(this.text);
+  }
+
+  get item(): Item {
+    this.#item ??= itemIn(this.key, this.text);
+    return this.#item;
+  }
 }
 
 /** Short forms of the items with one sort key, each written in the same step as its item, for readers who need no more. */
@@ -153,13 +172,13 @@ export class ValkeyStore implements Store {
     await allFinished(keys.map((key) => this.delete(key)));
   }
 
-  #remember(key: Key, text: string | null): Copy {
-    const name = this.#names.item(key);
+  #remember({ pk, sk }: Key, text: string | null): Copy {
+    const name = this.#names.item({ pk, sk });
     if (!text) {
       this.#copies.delete(name);
       return MISSING;
     }
-    const copy = { stamp: stampIn(text), item: itemIn(key, text) };
+    const copy = new TextCopy({ pk, sk }, text);
     this.#copies.set(name, copy);
     return copy;
   }
@@ -193,7 +212,7 @@ export class ValkeyStore implements Store {
     const summaries = key.sk === this.summaries?.sortKey ? this.summaries : undefined;
     const keys: Keys = [name, this.#names.order(key.pk), this.#names.expiry(key.pk)];
     if (summaries) keys.push(this.#names.summary(key.pk));
-    const isAllowed = ({ item }: Copy) => !condition || holds(condition, item);
+    const isAllowed = (copy: Copy) => !condition || holds(condition, copy.item);
     let copy = this.#copies.get(name) ?? MISSING;
     if (!isAllowed(copy)) copy = await this.#read(key);
 
