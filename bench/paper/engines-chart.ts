@@ -14,12 +14,15 @@ const COLOURS = { serverless: '#0072b2', servers: '#d55e00' };
 
 type Engine = keyof typeof COLOURS;
 
+/** The sockets of the soak test, and of the servers' load test. */
+const MOST_HELD: Record<Engine, number> = { serverless: 2000, servers: SOCKETS_PER_TASK };
+
 const shareOf = (value: number, { from, to }: typeof USERS) => (Math.log10(value) - from) / (to - from);
 const xOf = (users: number) => PLOT.left + shareOf(users, USERS) * (PLOT.right - PLOT.left);
 const yOf = (dollars: number) => PLOT.bottom - shareOf(dollars, DOLLARS) * (PLOT.bottom - PLOT.top);
 const short = (value: number) => value.toLocaleString('en', { notation: 'compact' });
 const powers = ({ from, to }: typeof USERS, steps = 1) =>
-  Array.from({ length: (to - from) * steps + 1 }, (_, step) => 10 ** (from + step / steps));
+  Array.from({ length: Math.ceil((to - from) * steps) + 1 }, (_, step) => 10 ** Math.min(to, from + step / steps));
 
 /** Each engine's monthly bill against the users online, as SVG. It is dashed past the most that were ever held. */
 export function drawEngines(bills: Record<Engine, (users: number) => number>, breakEven: number): string {
@@ -28,7 +31,7 @@ export function drawEngines(bills: Record<Engine, (users: number) => number>, br
       const points = powers(range, STEPS_PER_POWER).map((n) => `${fixed(xOf(n))},${fixed(yOf(bills[engine](n)))}`);
       return `<polyline points="${points.join(' ')}" fill="none" stroke="${COLOURS[engine]}" stroke-width="2.5" stroke-dasharray="${dashes}"/>`;
     };
-    const held = Math.log10(SOCKETS_PER_TASK);
+    const held = Math.log10(MOST_HELD[engine]);
     return [
       line({ ...USERS, to: held }, 'none'),
       line({ ...USERS, from: held }, '6 4'),
