@@ -28,7 +28,14 @@ const touches = (text: string) => (call: { input: unknown }) => JSON.stringify(c
 
 /** Starts `act`, and resolves once it is stuck at the first call that matches. */
 async function stuckAt<T>(rule: Omit<FaultRule, 'effect'>, act: () => Promise<T>) {
-  const fault = app.fault({ effect: 'hold', times: 1, ...rule });
+  let first: string | undefined;
+  // The SDK sends a call again when it times out, and that copy must be held too.
+  const when: FaultRule['when'] = (call) => {
+    if (rule.when && !rule.when(call)) return false;
+    first ??= JSON.stringify(call.input);
+    return JSON.stringify(call.input) === first;
+  };
+  const fault = app.fault({ ...rule, effect: 'hold', when });
   const result = act();
   result.catch(() => {});
   await vi.waitUntil(() => fault.hits > 0, { timeout: 20_000, interval: 5 });
