@@ -3,7 +3,7 @@ import { userWithId } from '../../../../lambdas/core/users/profile.ts';
 import { deliverEvents } from '../../../../lambdas/features/events/deliver.ts';
 import { webhookSender } from '../../../../lambdas/features/events/webhook.ts';
 import { findFriend } from '../../../../lambdas/features/friends/nearby/list.ts';
-import { Random } from '../../../support/random.ts';
+import { Random, seeded } from '../../../support/random.ts';
 import { HOME, north } from '../../two-friends.ts';
 import { type Gate, NO_ANSWER, type WorldUser } from '../../world.ts';
 import { type Family, family, MINUTE, PARK, SCHOOL } from '../places/family.ts';
@@ -44,6 +44,8 @@ async function visitsToBen({ world, ben, socket }: Family) {
 
 it.each([1, 2])('gets every event of a busy run to a backend that is down for a while (seed %i)', async (seed) => {
   vi.spyOn(console, 'error').mockImplementation(() => {});
+  // The jitter of the retries decides the order of the calls, and so which of them are killed.
+  vi.spyOn(Math, 'random').mockImplementation(seeded(seed));
   const receiver = await startReceiver();
   onTestFinished(() => void [receiver.close(), vi.restoreAllMocks()]);
   const f = withEvents(await family());
