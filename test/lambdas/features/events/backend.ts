@@ -62,7 +62,8 @@ export function distinct(events: any[]) {
   const byId = new Map();
   for (const event of events) {
     expect(event).toEqual(byId.get(event.id) ?? backendEvent.parse(event));
-    expect(JSON.stringify(event.data)).not.toMatch(/"(lat|lng|coordinates)"|\d\.\d|eyJ|nfd_/);
+    // A token starts with "eyJ", and is longer than the random IDs that may hold those letters by chance.
+    expect(JSON.stringify(event.data)).not.toMatch(/"(lat|lng|coordinates)"|\d\.\d|eyJ[\w-]{10}|nfd_/);
     byId.set(event.id, event);
   }
   return [...byId.values()];
