@@ -3,7 +3,7 @@ import { route } from '../../../../lambdas/core/http/route.ts';
 import { createApp } from '../../../../lambdas/entries/dispatch/http-app.ts';
 import { chunks } from '../../../../lambdas/platform/parallel.ts';
 import { drive } from '../../../support/drive.ts';
-import { spendBudget, spentBy, startMinute } from '../../budget.ts';
+import { spendBudget, spentBy, startMinute, startViewersMinute } from '../../budget.ts';
 import { costOf, NO_COST } from '../../cost.ts';
 import { HOME, north, twoFriends } from '../../two-friends.ts';
 import { World } from '../../world.ts';
@@ -202,6 +202,7 @@ describe('real use', () => {
 it("lets a link's viewer use up only the viewers' budget, and not stop a fix", async () => {
   const { world, ana } = await twoFriends();
   const { share_code } = (await ana.request('POST', '/v1/share')).body;
+  await startViewersMinute(world, share_code);
   const [rude, polite] = [await world.connect({ share: share_code }), await world.connect({ share: share_code })];
   const { now } = world;
   let asked = 0;
