@@ -249,7 +249,8 @@ describe('a phone', () => {
     const create = new CreatePlatformEndpointCommand({ PlatformApplicationArn, Token: 'abcdef' });
     const arn = (await new SNSClient(app.awsConfig).send(create)).EndpointArn!;
     const notice = { id: 'n', title: 'Title', text: 'Text', message: { type: 'test' }, keepSeconds: 60 };
-    const [call] = await app.callsDuring(() => sendPush(arn, notice));
+    const calls = await app.callsDuring(() => sendPush(arn, notice));
+    const call = calls.find(({ input }) => input.TargetArn === arn);
     expect(JSON.parse(sentTo('abcdef')[0]!.body).aps.alert).toEqual({ title: 'Title', body: 'Text' });
     expect(Object.values(call!.input)).toContain('AWS.SNS.MOBILE.APNS_SANDBOX.TTL');
   });
