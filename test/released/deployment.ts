@@ -90,8 +90,13 @@ function standInForSnsAndSes() {
     SendEmailCommand: ({ Destination, Content }) =>
       sent.push({ to: Destination.ToAddresses[0], text: Content.Simple.Body.Text.Data }),
   };
-  for (const { prototype } of [SNSClient, SESv2Client]) {
+  const clients = [SNSClient, SESv2Client];
+  for (const { prototype } of clients) {
     prototype.send = async (command: any) => answers[command.constructor.name](command.input);
   }
-  return { sent, deletedPhones };
+  /** The real `send` is inherited, so this uncovers it. */
+  function removeStandIns() {
+    for (const { prototype } of clients) Reflect.deleteProperty(prototype, 'send');
+  }
+  return { sent, deletedPhones, removeStandIns };
 }
