@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile, spawn, spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -9,6 +10,8 @@ import { promisify } from 'node:util';
 import { Valkey } from 'iovalkey';
 
 const SLOTS = 16_384;
+/** Linux's ephemeral ports begin at 32,768, and those of macOS and Windows at 49,152. */
+const LOW_PORTS = { from: 20_000, to: 32_000 };
 
 /** VALKEY_SERVER, or else the first of Valkey and Redis that is installed. */
 export const valkeyProgram = [process.env.VALKEY_SERVER, 'valkey-server', 'redis-server'].find(
@@ -23,12 +26,30 @@ export function lacksValkey(): boolean {
   return true;
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as { port: number };
-  await promisify(server.close).call(server);
-  return port;
+/** Nothing if the port is taken. */
+async function listenOn(port: number) {
+  const server = createServer().listen(port, '127.0.0.1').unref();
+  try {
+    await once(server, 'listening');
+    return server;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return undefined;
+    throw error;
+  }
+}
+
+/**
+ * A port for a child process, which stays free before that listens and while it restarts. The system never hands out
+ * one so low, and this process holds the next port up until it ends, which tells the other workers to choose another.
+ */
+export async function reservePort(): Promise<number> {
+  for (;;) {
+    const port = 2 * randomInt(LOW_PORTS.from / 2, LOW_PORTS.to / 2);
+    const trial = (await listenOn(port + 1)) && (await listenOn(port));
+    if (!trial) continue;
+    await promisify(trial.close).call(trial);
+    return port;
+  }
 }
 
 async function until(isDone: () => Promise<unknown>, what: string) {
@@ -50,7 +71,7 @@ export class ValkeyNode {
 
   /** With `isDurable`, it syncs a log on every write, as MemoryDB does. */
   static async start({ isInCluster = false, isDurable = false } = {}) {
-    const [port, busPort] = [await freePort(), await freePort()];
+    const [port, busPort] = [await reservePort(), await reservePort()];
     const folder = mkdtempSync(join(tmpdir(), 'nearby-valkey-'));
     const node = new ValkeyNode(port, busPort, folder, {
       ...{ port, bind: '127.0.0.1', dir: folder, save: '' },
@@ -91,6 +112,13 @@ export class ValkeyNode {
   }
 }
 
+/** Each node that this one lists, as its ID and its slots. One with which it is still shaking hands has a made-up ID. */
+async function viewFrom(node: ValkeyNode) {
+  const lines: string[] = (await node.call('CLUSTER', 'NODES')).trim().split('\n');
+  const entryOf = (line: string) => line.split(' ').toSpliced(1, 7).join(' ');
+  return { node, own: entryOf(lines.find((line) => line.includes('myself'))!), all: lines.map(entryOf) };
+}
+
 /** Several primaries that share the slots evenly. */
 export class ValkeyCluster {
   private constructor(readonly nodes: ValkeyNode[]) {}
@@ -125,12 +153,20 @@ export class ValkeyCluster {
     await Promise.all(this.nodes.map((node) => node.stop()));
   }
 
+  /**
+   * A node learns another's slots only from that node itself, and not during their handshake. Gossip puts off their next
+   * ping, in a wide cluster for half a minute or more, so each node greets another until that one knows its slots.
+   */
   async #meet() {
-    for (const [index, node] of this.nodes.entries()) {
-      for (const { port, busPort } of this.nodes.slice(0, index)) {
-        await node.call('CLUSTER', 'MEET', '127.0.0.1', port, busPort);
+    const allKnowEachOther = async () => {
+      const views = await Promise.all(this.nodes.map(viewFrom));
+      const greetings = views.map(({ node, own }) => ({ node, to: views.filter(({ all }) => !all.includes(own)) }));
+      for (const { node, to } of greetings) {
+        await Promise.all(to.map((it) => node.call('CLUSTER', 'MEET', '127.0.0.1', it.node.port, it.node.busPort)));
       }
-    }
+      return greetings.every(({ to }) => to.length === 0) && views.every(({ all }) => all.length === views.length);
+    };
+    await until(allKnowEachOther, "the cluster's nodes to meet");
     const isWhole = async (node: ValkeyNode) => /cluster_state:ok/.test(await node.call('CLUSTER', 'INFO'));
     await until(async () => (await Promise.all(this.nodes.map(isWhole))).every(Boolean), 'the cluster to form');
   }
