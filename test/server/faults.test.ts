@@ -1,4 +1,4 @@
-// Each fault strikes two servers while friends walk. A lease is shortened here from 15 s to 4 s.
+// Each fault strikes two servers while friends walk. Where one must run out, a lease is shortened from 15 s to 4 s.
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,10 +8,10 @@ import { LocalApp } from '../support/runtime.ts';
 import { lacksValkey, ValkeyCluster, ValkeyNode } from '../support/valkey.ts';
 import { walkingCrowd } from './crowd.ts';
 
-const LIMITS = { beatMs: 250, silenceMs: 3000, leaseMs: 4000, moveMs: 5000, maxLagMs: 5000 };
+const LIMITS = { beatMs: 250, silenceMs: 3000, leaseMs: 4000, moveMs: 5000 };
 
-async function startOn(valkey: ValkeyNode | ValkeyCluster, count = 2) {
-  const app = new LocalApp({ servers: { count, valkeyUrl: valkey.url, limits: LIMITS } });
+async function startOn(valkey: ValkeyNode | ValkeyCluster, count = 2, limits: Record<string, number> = LIMITS) {
+  const app = new LocalApp({ servers: { count, valkeyUrl: valkey.url, limits } });
   onTestFinished(() => app.stop().then(() => valkey.stop()));
   await app.start();
   return { app, fleet: app.runtime.fleet! };
@@ -58,7 +58,8 @@ describe.skipIf(lacksValkey())(
     });
 
     it('when a server is drained, of which friends see nothing', async () => {
-      const { app, fleet } = await startOn(await ValkeyNode.start());
+      // A stall could use up the short lease, and friends would see that.
+      const { app, fleet } = await startOn(await ValkeyNode.start(), 2, { moveMs: LIMITS.moveMs });
       const crowd = await walkingCrowd(app);
       const gaps = crowd.recordGaps();
       expect(await socketsOn(fleet.servers[0])).toBeGreaterThan(0);

@@ -7,8 +7,8 @@ import { onTestFinished } from 'vitest';
 import { ENV, SERVER_ENV } from '../../lambdas/platform/names.ts';
 import { VALKEY_ACCESS } from '../../lib/servers/memory-db.ts';
 import { App } from '../support/app.ts';
-import { LocalApp } from '../support/runtime.ts';
-import { freePort, type ValkeyNode } from '../support/valkey.ts';
+import { LocalApp, STALL_PROOF_LIMITS } from '../support/runtime.ts';
+import { reservePort, type ValkeyNode } from '../support/valkey.ts';
 
 const PASSWORD = 'p@ss/word%41';
 const TASK_ROLE = { AccessKeyId: 'test', SecretAccessKey: 'test', Token: 'test', Expiration: '2099-01-01T00:00:00Z' };
@@ -39,6 +39,7 @@ export async function bothEngines(nodes: ValkeyNode[]) {
     [SERVER_ENV.valkeyUrl]: nodes[0].url.replace('//', '//nearby@'),
     [SERVER_ENV.valkeyPassword]: PASSWORD,
     [SERVER_ENV.switchWaitMs]: '700',
+    [SERVER_ENV.limits]: JSON.stringify(STALL_PROOF_LIMITS),
   };
   const liveTableActions = new Set<string>();
 
@@ -88,7 +89,7 @@ export async function bothEngines(nodes: ValkeyNode[]) {
     switchTo: async (engine: string, diesAt?: DiesAt) => (await run(['switch', engine], {}, diesAt)).exited,
 
     async startServer(overrides: object = {}) {
-      const [port, statusPort] = [String(await freePort()), String(await freePort())];
+      const [port, statusPort] = [String(await reservePort()), String(await reservePort())];
       const server = await run([], { [SERVER_ENV.port]: port, [SERVER_ENV.statusPort]: statusPort, ...overrides });
       const ask = (path: string) => fetch(`http://127.0.0.1:${statusPort}${path}`).catch(() => undefined);
       return {

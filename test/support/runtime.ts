@@ -9,6 +9,9 @@ import { ValkeyNode } from './valkey.ts';
 
 type Table = 'durable' | 'live' | 'history';
 
+/** A server that a busy machine has held up for a second would take that for overload, and refuse the next requests. */
+export const STALL_PROOF_LIMITS = { maxLagMs: 60_000 };
+
 /** The product on a local runtime, with the means to look inside it and to make it fail. ON_SERVERS=N runs it on N servers. */
 export class LocalApp extends App {
   runtime!: Runtime;
@@ -27,10 +30,15 @@ export class LocalApp extends App {
     };
     const options = typeof this.options === 'function' ? await this.options() : this.options;
     if (process.env.ON_SERVERS && !options.servers) this.#valkey ??= await ValkeyNode.start();
-    const servers = this.#valkey && { count: Number(process.env.ON_SERVERS), valkeyUrl: this.#valkey.url };
+    const { servers: fleet, ...others } = {
+      servers: this.#valkey && { count: Number(process.env.ON_SERVERS), valkeyUrl: this.#valkey.url },
+      ...options,
+      ...overrides,
+    } as RuntimeOptions;
+    const servers = fleet && { ...fleet, limits: { ...STALL_PROOF_LIMITS, ...fleet.limits } };
     // Loaded late, so that a file on the shared runtime doesn't pay for it.
     const { startRuntime } = await import('../../local/index.ts');
-    this.runtime = await startRuntime({ log, servers, ...options, ...overrides });
+    this.runtime = await startRuntime({ log, servers, ...others });
     return this;
   }
 
