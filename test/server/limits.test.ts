@@ -1,11 +1,13 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { userWithId } from '../../lambdas/core/users/profile.ts';
 import { SERVER_ENV } from '../../lambdas/platform/names.ts';
+import type { Call } from '../../local/index.ts';
 import { HOME } from '../e2e/places.ts';
 import { succeeds } from '../support/index.ts';
 import { LocalApp } from '../support/runtime.ts';
 import { lacksValkey, ValkeyNode } from '../support/valkey.ts';
 
-const LIMITS = { maxHandshakes: 2, maxRunning: 4, maxLagMs: 5000, maxBufferedBytes: 10_000 };
+const LIMITS = { maxHandshakes: 2, maxRunning: 4, maxBufferedBytes: 10_000 };
 const update = { type: 'location_update', ...HOME };
 
 describe.skipIf(lacksValkey())('a server', () => {
@@ -52,7 +54,7 @@ describe.skipIf(lacksValkey())('a server', () => {
 
   it('tells handshakes past its cap to try again', async () => {
     const users = await Promise.all([1, 2, 3].map(() => app.user()));
-    const fault = app.fault({ effect: 'hold', service: 'dynamodb' });
+    const fault = app.fault({ effect: 'hold', service: 'dynamodb', functionName: 'server' });
     const held = users.slice(1).map((user) => user.connect());
     await expect.poll(() => fault.hits).toBeGreaterThanOrEqual(2);
     await expect(users[0].connect()).rejects.toMatchObject({ status: 503 });
@@ -64,12 +66,17 @@ describe.skipIf(lacksValkey())('a server', () => {
   it('sheds fixes and handshakes under overload, but lets a user stop and hide', async () => {
     const { user, socket } = await connected();
     const others = await Promise.all([1, 2, 3, 4, 5].map(() => app.user()));
-    const theirs = (call) => call.action === 'GetItem' && call.startMs < heldUntil;
-    let heldUntil = Number.POSITIVE_INFINITY;
-    const fault = app.fault({ effect: 'hold', service: 'dynamodb', when: theirs });
-    const waiting = others.map((other) => other.get('/v1/user'));
-    await expect.poll(() => fault.hits).toBeGreaterThanOrEqual(5);
-    heldUntil = 0;
+    const keys = others.map(({ id }) => userWithId(id).key);
+    const heldKeys = new Set<string>();
+    const isTheirs = ({ input }: Call) => {
+      const key = keys.find((key) => JSON.stringify(input).includes(key));
+      if (key) heldKeys.add(key);
+      return key !== undefined;
+    };
+    const fault = app.fault({ effect: 'hold', service: 'dynamodb', when: isTheirs });
+    // These requests hide their users. Of any other kind, the fifth would be shed, and four are no overload.
+    const waiting = others.map((other) => other.put('/v1/user/location-sharing', { mode: 'off' }));
+    await expect.poll(() => heldKeys.size).toBe(5);
 
     const [fix, stop, off, handshake] = await Promise.all([
       socket.ask(update),
