@@ -102,9 +102,14 @@ describe.skipIf(lacksValkey())('on one node', () => {
     const node = await startNode();
     const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
     onTestFinished(() => logged.mockRestore());
-    const server = await startGateway(node.url, { beatMs: 50, silenceMs: 1500, leaseMs: 2000 });
+    const times = { beatMs: 50, silenceMs: 30_000, leaseMs: 40_000 };
+    const server = await startGateway(node.url, times);
     onTestFinished(server.stop);
     await node.call('CONFIG', 'SET', 'maxmemory', 1);
+    // The lease runs out only after a few beats were refused. Before that, a stall could end it with no reason to log.
+    const refusals = async () => Number(/errorstat_OOM:count=(\d+)/.exec(await node.call('INFO', 'errorstats'))?.[1]);
+    await expect.poll(refusals).toBeGreaterThan(3);
+    times.silenceMs = 0;
     const line = expect.objectContaining({ during: 'lease', refusal: 'OOM' });
     await vi.waitFor(() => expect(logged).toHaveBeenCalledWith(line), PATIENT);
   });

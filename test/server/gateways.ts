@@ -17,6 +17,7 @@ export async function startGateway(url: string, times?: LeaseTimes) {
   return {
     gateway,
     valkey,
+    table,
     async connect() {
       const socketId = gateway.newSocketId();
       server.once('connection', (ws) => table.held.set(socketId, { id: socketId, ws, openedAt: 0, activeAt: 0 }));

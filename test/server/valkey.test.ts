@@ -3,12 +3,14 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { logFault } from '../../lambdas/platform/log.ts';
 import { changed } from '../../lambdas/platform/store/evaluate.ts';
 import { readAll } from '../../lambdas/platform/store/store.ts';
+import { LEASE_TIMES } from '../../server/valkey/inbox.ts';
 import { ValkeyStore } from '../../server/valkey/store.ts';
 import { gatewayContract } from '../lambdas/platform/gateway-contract.ts';
 import { storeContract } from '../lambdas/platform/store-contract.ts';
 import { lacksValkey, ValkeyCluster, ValkeyNode } from '../support/valkey.ts';
 import { startGateway } from './gateways.ts';
 
+/** A sender waits only four beats for an answer, so these times are for the tests that must wait for beats. */
 const QUICK = { beatMs: 100, silenceMs: 2000, leaseMs: 3000 };
 const newKey = () => ({ pk: randomUUID(), sk: 'item' });
 
@@ -20,7 +22,7 @@ describe.skipIf(lacksValkey()).each([
   let [here, there]: Awaited<ReturnType<typeof startGateway>>[] = [];
   beforeAll(async () => {
     valkey = await start();
-    [here, there] = [await startGateway(valkey.url, QUICK), await startGateway(valkey.url, QUICK)];
+    [here, there] = [await startGateway(valkey.url), await startGateway(valkey.url)];
   });
   afterAll(async () => {
     await Promise.all([here?.stop(), there?.stop()]);
@@ -215,11 +217,14 @@ describe.skipIf(lacksValkey()).each([
     gatewayContract(async () => ({ gateway: here.gateway, ...(await there.connect()) }));
 
     it('delivers once what was sent while the subscriptions were lost', async () => {
-      const { socket, socketId } = await there.connect();
+      const times = { ...LEASE_TIMES, beatMs: QUICK.beatMs };
+      const [sender, holder] = [await startGateway(valkey.url, times), await startGateway(valkey.url, times)];
+      for (const { stop } of [sender, holder]) onTestFinished(stop);
+      const { socket, socketId } = await holder.connect();
       await onEachNode('CLIENT', 'KILL', 'TYPE', 'pubsub');
-      expect(await here.gateway.post(socketId, '{"type":"pong"}')).not.toBe('gone');
+      expect(await sender.gateway.post(socketId, '{"type":"pong"}')).not.toBe('gone');
       await socket.next('pong');
-      await expect.poll(() => here.gateway.probe(socketId)).toBe('ok');
+      await expect.poll(() => sender.gateway.probe(socketId)).toBe('ok');
       expect(socket.messages).toEqual([{ type: 'pong' }]);
     });
 
@@ -231,7 +236,9 @@ describe.skipIf(lacksValkey()).each([
       await onEachNode('CLIENT', 'KILL', 'TYPE', 'pubsub');
       expect(await here.gateway.probe(socketId)).toBe('failed');
       await expect.poll(() => here.gateway.probe(socketId)).toBe('gone');
-      expect([socket.ws.readyState, (await socket.closed).code]).toEqual([socket.ws.CLOSED, 1012]);
+      // The server's own end is read, since the client hears of the close only some turns later.
+      expect(cutOff.table.held.get(socketId)!.ws.readyState).toBeGreaterThanOrEqual(socket.ws.CLOSING);
+      expect((await socket.closed).code).toBe(1012);
       expect(cutOff.gateway.holdsLease).toBe(false);
     });
   });
