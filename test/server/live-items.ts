@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { HOME, north, online } from '../e2e/places.ts';
 import { type App, succeeds } from '../support/app.ts';
+import { addDevice } from '../support/devices.ts';
 
 const COURIER_AT = north(0.4);
 
@@ -13,7 +14,9 @@ export async function liveItemsOn(app: App) {
   const link = (owner) => succeeds(owner.post('/v1/share', { max_viewers: 1 }));
   const [kept, revoked, cys] = [await link(ana), await link(ana), await link(cy)];
   await succeeds(cy.post('/v1/locations', north(3)));
-  await succeeds(dee.post('/v1/locations', north(2)));
+  // Her fix must stay fresh through every switch, and those can take longer than the usual minute.
+  const { device_token } = await addDevice(dee, 'api', { presence_ttl_seconds: 3600 });
+  await succeeds(app.bearer(device_token).post('/v1/locations', north(2)));
 
   const courier = await succeeds(admin.post('/v1/admin/couriers', { name: 'Van' }));
   const trip = await succeeds(
