@@ -47,8 +47,11 @@ it('times out a call that hangs, in the client of every service, and makes it ag
     succeeds(ben.get('/v1/user')),
     succeeds(chloe.post('/v1/locations', HOME)),
     succeeds(dev.delete('/v1/history')),
-    succeeds(owner.post('/v1/reservations', { zone_id: zoneId, ends_at: nowSeconds() + 183 })),
+    succeeds(owner.post('/v1/reservations', { zone_id: zoneId, ends_at: nowSeconds() + 600 })),
   ]);
+  // A reminder that was due within seconds would be left out if its request were held up, so this one is brought forward.
+  const reminder = app.runtime.queues.pending().find(({ body }) => JSON.parse(body).job?.kind === 'remind')!;
+  Object.assign(reminder, { body: JSON.stringify({ ...JSON.parse(reminder.body), dueAt: 0 }), visibleAtMs: 0 });
 
   await expect
     .poll(() => app.runtime.outbox.map(({ to }) => to).sort())
@@ -61,6 +64,8 @@ describe("one friend's socket", () => {
   async function circle() {
     const [ana, ben, chloe] = await app.friends('Ana', 'Ben', 'Chloe');
     const [troubled, well, mover] = [await onlineWithId(ben), await online(chloe), await online(ana)];
+    // A fix is answered without waiting for its pushes to friends, which the fault must not strike.
+    await app.idle();
     const strike = (rule: FaultRule) => app.fault({ ...rule, action: 'PostToConnection', when: mentions(troubled.id) });
     return { ana, troubled: troubled.socket, well, mover, strike };
   }
@@ -92,7 +97,6 @@ describe("one friend's socket", () => {
 
   it('delays nobody else while it hangs, and is given up on', async () => {
     const { well, mover, strike } = await circle();
-    await app.idle();
     const fault = strike({ effect: 'hang' });
     const logged = app.logs.length;
     const timeOuts = () => app.logs.slice(logged).filter(({ text }) => /push_failed.*TimeoutError/s.test(text));
