@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Timer } from '../../client/timing.ts';
 import { HOME, ids, north, online } from '../e2e/places.ts';
 import { useSharedRuntime } from '../support/index.ts';
 import { network, setClockAhead } from './network.ts';
@@ -29,9 +30,16 @@ async function deliver(stall) {
 
 describe('a stalled socket', () => {
   it.each(['a stop', 'a newer fix'])('shows nothing after its replacement has carried %s', async (what) => {
-    const { bens, net, wire, session } = await pair({ timing: { timeoutSeconds: 2 } });
+    const { bens, net, wire, session } = await pair({ timing: { timeoutSeconds: 600 } });
     const stall = net.stall();
-    await expect(session.sendFix(north(1))).rejects.toMatchObject({ code: 'timeout' });
+    const timers = vi.spyOn(Timer.prototype, 'set');
+    onTestFinished(() => timers.mockRestore());
+    const held = session.sendFix(north(1)).catch((error) => error);
+    await expect.poll(stall.holdsMessage).toBe(true);
+    // The test runs this time-out itself, since a short one could also end a healthy request on a slow machine.
+    setClockAhead(2);
+    for (const [seconds, timeOut] of timers.mock.calls) if (seconds === 600) timeOut();
+    expect(await held).toMatchObject({ code: 'timeout' });
     await status(session).toBe('open');
     await (what === 'a stop' ? session.stopLocation() : session.sendFix(north(2)));
     await deliver(stall);
@@ -74,11 +82,19 @@ describe('a stalled socket', () => {
 });
 
 it('loses no fix to a planned replacement', async () => {
-  const { bens, wire, session } = await pair({ timing: { replaceSeconds: 0.1 } });
+  const [ana, ben] = await app.friends('Ana', 'Ben');
+  const bens = await online(ben);
+  const wire = tap();
+  let sending = Promise.resolve();
+  // A replacement starts only between two fixes, so that no fix meets two. Real ones are over an hour apart.
+  const token = () => sending.then(() => ana.token);
+  const session = connect(ana, { ...wire, token, timing: { replaceSeconds: 0.1 } });
+  await status(session).toBe('open');
   let miles = 0;
   while (wire.sockets.length < 6) {
     miles += 0.02;
-    await session.sendFix(north(miles));
+    sending = session.sendFix(north(miles));
+    await sending;
   }
   expect((await seenBy(bens))[0].lat).toBeCloseTo(north(miles).lat, 5);
 });
@@ -147,6 +163,8 @@ describe('a list that was read while a friend was arriving', () => {
     const seq = Math.max(Date.now(), friend.seq + 1);
     const push = { type: 'friend_location', ...friend, seq };
     const list = { type: 'nearby_friends', friends: [], seq: seq + aheadMs };
+    // The server's next list has the time as its `seq`, and must be newer than one that is a millisecond ahead.
+    await expect.poll(Date.now, { interval: 1 }).toBeGreaterThan(seq + 1);
     const asked = wire.count('get_nearby');
     // Off screen, an empty list is no reason of its own to ask again.
     session.setOnScreen(false);
