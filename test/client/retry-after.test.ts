@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { userAccount } from '../../lambdas/core/budget/bill.ts';
 import { minuteOf } from '../../lambdas/core/budget/ledger.ts';
 import { userWithId } from '../../lambdas/core/users/profile.ts';
@@ -36,6 +36,9 @@ it('sends nothing again while the server has asked it to wait, and can still hid
   expect(await client.updateSettings({ enabled: false })).toMatchObject({ mode: 'off' });
 });
 
+/** The global `expect.poll` throws once another of the concurrent tests has ended. */
+const until = (isTrue: () => boolean) => vi.waitUntil(isTrue, 20_000);
+
 /** Sockets whose first message of a type is refused for a second, as at the end of a minute. */
 function refusingOnce(type: string, skip = 0) {
   const times: number[] = [];
@@ -48,7 +51,7 @@ function refusingOnce(type: string, skip = 0) {
     }
   }
   async function waitedMs() {
-    await expect.poll(() => times.length).toBeGreaterThan(skip + 1);
+    await until(() => times.length > skip + 1);
     return times[skip + 1]! - times[skip]!;
   }
   return { WebSocket: Refusing, waitedMs };
@@ -75,7 +78,7 @@ it.concurrent('connects again after the wait if its greeting is refused', async 
 it.concurrent('tells the server again after the wait that the app has left the screen', async () => {
   const { WebSocket, waitedMs } = refusingOnce('set_view', 1);
   const session = clientOf(await app.user(), { WebSocket }).connect();
-  await status(session).toBe('open');
+  await until(() => session.state.get().status === 'open');
 
   session.setOnScreen(false);
 
