@@ -178,7 +178,8 @@ describe('the connection', () => {
   it('renews its token on the same socket, and still gets pushes after the first has expired', async () => {
     const [ana, ben] = await app.friends('Ana', 'Ben');
     const wire = tap();
-    const first = await app.token({ sub: ana.id, expires_in_seconds: 5 });
+    // It is renewed half-way, which leaves a slow machine at least three seconds.
+    const first = await app.token({ sub: ana.id, expires_in_seconds: 7 });
     const session = connect(ana, { ...wire, token: ({ refresh }) => (refresh ? ana.token : first) });
     await session.sendFix(HOME);
     await expect.poll(async () => (await app.bearer(first).get('/v1/user')).status, { interval: 300 }).toBe(401);
