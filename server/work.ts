@@ -7,7 +7,7 @@ import { checked, type Store } from '../lambdas/platform/store/store.ts';
 export interface LoadLimits {
   /** Handlers that are running at once. */
   maxRunning: number;
-  /** How late the event loop ran, on average, over the last second. */
+  /** How late the event loop ran, on average, in each of the last two seconds. A single pause is no overload. */
   maxLagMs: number;
 }
 
@@ -29,9 +29,11 @@ const until = (deadline: number, store: Store) =>
 export class Work {
   running = 0;
   lagMs = 0;
+  #earlierLagMs = 0;
   #shared: { ctx: Context; since: number } | undefined;
   readonly #delays = monitorEventLoopDelay({ resolution: LAG_RESOLUTION_MS });
   readonly #sampler = setInterval(() => {
+    this.#earlierLagMs = this.lagMs;
     this.lagMs = Math.max(0, (this.#delays.mean || 0) / 1e6 - LAG_RESOLUTION_MS);
     this.#delays.reset();
   }, 1000);
@@ -43,7 +45,8 @@ export class Work {
     this.#delays.enable();
   }
 
-  isOverloaded = () => this.running > this.limits.maxRunning || this.lagMs > this.limits.maxLagMs;
+  isOverloaded = () =>
+    this.running > this.limits.maxRunning || Math.min(this.lagMs, this.#earlierLagMs) > this.limits.maxLagMs;
 
   async run<Result>(handler: (ctx: Context) => Result | Promise<Result>): Promise<Result> {
     this.running++;

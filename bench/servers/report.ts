@@ -141,7 +141,6 @@ export function checkCrowdSize(sockets: number): void {
 /** Compares the three designs with friends on separate servers, and then loads two of ours. */
 export async function servers({ sockets, rounds }: { sockets: number; rounds: number }): Promise<Findings> {
   checkCrowdSize(sockets);
-  // So wide a cluster sometimes fails to form, which is better found out at the start.
   const wide = await Testbed.during(
     async (testbed) => {
       await testbed.enrol(crowdOf(GROUP_SIZE));

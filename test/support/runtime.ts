@@ -9,7 +9,7 @@ import { ValkeyNode } from './valkey.ts';
 
 type Table = 'durable' | 'live' | 'history';
 
-/** A server that a busy machine has held up for a second would take that for overload, and refuse the next requests. */
+/** A server that a busy machine has held up for two seconds would take that for overload, and refuse the next requests. */
 export const STALL_PROOF_LIMITS = { maxLagMs: 60_000 };
 
 /** The product on a local runtime, with the means to look inside it and to make it fail. ON_SERVERS=N runs it on N servers. */
