@@ -105,6 +105,18 @@ describeInBrowser('the viewer', () => {
     await sees(page, 'Its time ran out');
   });
 
+  it('follows a link that replaces another just as the page is drawn', async () => {
+    const link = await succeeds((await app.user()).post('/v1/share'));
+    const page = await browser.newPage();
+    await page.addInitScript((hash) => {
+      new MutationObserver(() => {
+        if (document.querySelector('.notice')) location.hash = hash;
+      }).observe(document, { subtree: true, childList: true });
+    }, new URL(link.url).hash);
+    await page.goto(`${app.url}/view`);
+    await showsStatus(page, 'Waiting');
+  });
+
   it.each(['', '#share=nosuchcd', '#client_id=cutsho%E2%80%A6'])('says that /view%s is not valid', async (fragment) =>
     sees(await open(`${app.url}/view${fragment}`), "This link isn't valid"),
   );

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Observable } from '../../client/index.ts';
 import { Store } from '../../client/observable.ts';
 import { messageOf } from './errors.ts';
@@ -17,7 +17,8 @@ export function useListener<Heard extends Event>(
   listener: (event: Heard) => void,
 ): void {
   const listen = useLatest(listener) as EventListener;
-  useEffect(() => {
+  // A plain effect would wait for the next frame, and miss an event that comes before it.
+  useLayoutEffect(() => {
     target.addEventListener(type, listen);
     return () => target.removeEventListener(type, listen);
   }, [target, type]);
