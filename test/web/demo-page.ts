@@ -2,6 +2,7 @@ import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import { type App, succeeds, type User } from '../support/index.ts';
 import { openTab } from './browser.ts';
+import { holdTimeouts } from './timers.ts';
 
 export const PHONE = { viewport: { width: 320, height: 640 }, isMobile: true, hasTouch: true };
 
@@ -24,14 +25,23 @@ export async function signInAs(page: Page, app: App, user: User, tab?: string, {
   return page;
 }
 
-/** Taps the same spot twice, 300 ms apart, whatever is there by then. */
-export async function doubleTap(target: Locator) {
+const DOUBLE_TAP_MS = 300;
+
+/** Taps the same spot twice, 300 ms apart by the page's timers, whatever is there by then. */
+export async function doubleTap(target: Locator, afterFirstTap = () => {}) {
   const page = target.page();
-  await target.click({ trial: true });
-  const { x, y, width, height } = (await target.boundingBox())!;
-  await page.touchscreen.tap(x + width / 2, y + height / 2);
-  await page.waitForTimeout(300);
-  await page.touchscreen.tap(x + width / 2, y + height / 2);
+  // The target may still move, so the spot is wherever the first tap finds it.
+  const spot = await page.evaluateHandle(() => {
+    const spot = { x: 0, y: 0 };
+    document.addEventListener('pointerdown', ({ x, y }) => Object.assign(spot, { x, y }), { once: true });
+    return spot;
+  });
+  const release = await holdTimeouts(page, DOUBLE_TAP_MS, { from: 'pointerdown' });
+  await target.tap();
+  afterFirstTap();
+  const [{ x, y }] = await Promise.all([spot.jsonValue(), page.waitForTimeout(DOUBLE_TAP_MS)]);
+  await page.touchscreen.tap(x, y);
+  await release();
 }
 
 /** Adds a zone a little north of where a demo user's marker starts. */

@@ -5,6 +5,7 @@ import { useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { centerOf, DEMO_USERS, openMap, placeOf, SMALL_PHONE, touch, userAmong } from './crowd.ts';
 import { STREET_COLOR, useStreets } from './streets.ts';
+import { press } from './timers.ts';
 
 describeInBrowser("the map's camera", () => {
   const streets = useStreets();
@@ -153,11 +154,11 @@ describeInBrowser("the map's camera", () => {
   it('keeps rows under a finger while friends overtake each other', async () => {
     const { page, friends } = await open([ANA, { name: 'Ben', place: north(4) }]);
     await row(page, 'Ana').hover();
-    await page.mouse.down();
+    const lift = await press(page);
     await friends[1].socket.ask(update(north(1)));
     await sees(row(page, 'Ben'), '1 mi');
     expect(await names(page)).toEqual(['Ana', 'Ben']);
-    await page.mouse.up();
+    await lift();
     await sees(page.locator('.pin[aria-pressed=true]'), 'Ana');
     await expect.poll(() => names(page)).toEqual(['Ben', 'Ana']);
   });

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { succeeds, type User, useSharedRuntime } from '../support/index.ts';
 import { button, confirm, describeInBrowser, sees, useBrowser } from './browser.ts';
 import { addZone, doubleTap, inMinutes, PHONE, signInAs } from './demo-page.ts';
+import { holdTimeouts, press } from './timers.ts';
 
 describeInBrowser('taps', () => {
   const app = useSharedRuntime();
@@ -40,11 +41,11 @@ describeInBrowser('taps', () => {
     const [first, second] = (await read(ana, '/v1/friends')).incoming;
     const page = await open(ana, 'Friends');
     await button(page, 'Accept').last().hover();
-    await page.mouse.down();
+    const lift = await press(page);
     const withdrawer = app.bearer(await app.token({ sub: first.friend_id }));
     await succeeds(withdrawer.delete(`/v1/friends/${ana.id}`));
     await page.locator('li[inert]').waitFor();
-    await page.mouse.up();
+    await lift();
     await expect.poll(() => read(ana, '/v1/friends')).toMatchObject({ friends: [{ friend_id: second.friend_id }] });
   });
 
@@ -55,6 +56,7 @@ describeInBrowser('taps', () => {
     for (let count = 0; count < 5; count++) await ana.connect();
     await button(page, 'Use it here').click({ trial: true });
     // What would slide under the finger depends on the font, so this asks whether Accept takes taps at that moment.
+    await holdTimeouts(page, 300, { from: 'pointerdown' });
     const asItGoes = page.waitForFunction(
       () => !document.querySelector('.notice') && getComputedStyle(document.querySelector('li .button')!).pointerEvents,
     );
