@@ -4,7 +4,8 @@ import { HOME, north, online } from '../e2e/places.ts';
 import { succeeds, type User, useSharedRuntime } from '../support/index.ts';
 import { button, confirm, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { circleOf, loseReply, openPage } from './circle.ts';
-import { doubleTap, headerSays, PHONE, signInAs } from './demo-page.ts';
+import { headerSays, PHONE, signInAs } from './demo-page.ts';
+import { holdTimeouts } from './timers.ts';
 
 describeInBrowser('circles on the page', () => {
   const app = useSharedRuntime();
@@ -97,8 +98,7 @@ describeInBrowser('circles on the page', () => {
     await button(page, 'Make the circle').click();
     await sees(page.getByRole('alert'), 'out of reach');
     await page.getByLabel("Circle's name").fill('Family');
-    await network.restore();
-    await doubleTap(button(page, 'Make the circle'));
+    await network.tapAgain(button(page, 'Make the circle'));
     await sees(page, 'Step 1 of 4');
     expect((await ana.get('/v1/circles')).body.circles).toMatchObject([{ name: 'Family', sharing: 'off' }]);
     for (const action of ['Skip', 'Skip', 'Next']) await button(page, action).click();
@@ -217,8 +217,7 @@ describeInBrowser('circles on the page', () => {
     const network = await loseReply(page, '/places');
     await button(page, 'Save the place').click();
     await sees(page.getByRole('alert'), 'out of reach');
-    await network.restore();
-    await doubleTap(button(page, 'Save the place'));
+    await network.tapAgain(button(page, 'Save the place'));
     // If the save was quick, the second tap has already opened the new row.
     if ((await page.locator('details').getAttribute('open')) === null) await page.locator('summary').click();
     const [made, ...others] = await places();
@@ -229,10 +228,13 @@ describeInBrowser('circles on the page', () => {
     await sees(page, 'alerts on arriving');
     await button(page, 'Edit').click();
     await page.locator('.spot-picker').waitFor();
+    // Both keys come before the page gets to anything that it has put off.
+    const release = await holdTimeouts(page, -1);
     await page.locator('canvas').press('ArrowUp');
     await page.keyboard.press('Enter');
+    await release();
     await button(page, 'Save the place').click();
-    await expect.poll(async () => (await places())[0].lat).toBeGreaterThan(made.lat);
+    await expect.poll(async () => (await places())[0].lat).toBeGreaterThan(made.lat + 0.001);
 
     await page.locator('summary').click();
     await button(page, 'Delete').click();

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Position } from '../../client/index.ts';
 import { circle, fromWorld, metersPerPixel, type Point, project, unproject } from '../map/camera.ts';
 import { useView } from '../map/map.tsx';
@@ -42,7 +42,8 @@ export function SpotPicker({ onPick }: { onPick(spot: Position): void }) {
   const element = useRef<HTMLDivElement>(null);
   const pressedAt = useRef<Point | undefined>(undefined);
 
-  useEffect(() => {
+  // Enter may follow an arrow key within one frame, and must pick where the map is by then.
+  useLayoutEffect(() => {
     const stop = new AbortController();
     const canvas = element.current?.closest('.map')?.querySelector('canvas');
     canvas?.addEventListener('keydown', ({ key }) => key === 'Enter' && onPick(fromWorld(view)), stop);
