@@ -4,6 +4,7 @@ import { HOME, north, online } from '../e2e/places.ts';
 import { succeeds, type User, useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { headerSays, signInAs } from './demo-page.ts';
+import { zoneAtNoon } from './timers.ts';
 
 describeInBrowser('my own position on the page', () => {
   const app = useRuntime({ demoUsers: [{ sub: 'you', name: 'You', ...HOME }] });
@@ -132,8 +133,7 @@ describeInBrowser('my own position on the page', () => {
     const ana = await app.user('Ana');
     await ana.optIn();
     // In this zone it is now about noon, so a fix from 20 hours ago is yesterday's.
-    const offset = new Date().getUTCHours() - 12;
-    const timezoneId = `Etc/GMT${offset < 0 ? '' : '+'}${offset}`;
+    const timezoneId = zoneAtNoon();
     await succeeds(ana.post('/v1/locations', [{ ...HOME, timestamp: Date.now() / 1000 - 20 * 3600 }, north(1)]));
     await app.idle();
     const page = await signInAs(await browser.newPage({ timezoneId }), app, ana, 'Trail', { marker: false });

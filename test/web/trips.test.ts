@@ -5,6 +5,7 @@ import { button, describeInBrowser, sees, useBrowser } from './browser.ts';
 import { inMinutes, PHONE } from './demo-page.ts';
 import { DOOR, firmOn, northOfDoor } from './firm.ts';
 import { serveOnLoopback } from './mock-issuer.ts';
+import { press, zoneAtNoon } from './timers.ts';
 
 const MARKUP = '<img src=x onerror="throw 1"> & <b>co</b>';
 
@@ -36,10 +37,8 @@ describeInBrowser('the pages of a delivery service', () => {
     await page.goto(url);
     return page;
   }
-  const clockTime = (epochSeconds: number) =>
-    new Date(epochSeconds * 1000)
-      .toLocaleTimeString('en-US', { timeZone: 'UTC', timeStyle: 'short' })
-      .replace(/\s/, ' ');
+  const clockTime = (epochSeconds: number, timeZone = 'UTC') =>
+    new Date(epochSeconds * 1000).toLocaleTimeString('en-US', { timeZone, timeStyle: 'short' }).replace(/\s/, ' ');
 
   describe("the customer's page", () => {
     const courierOn = (page: Page) => page.getByRole('img', { name: 'The courier' });
@@ -93,7 +92,9 @@ describeInBrowser('the pages of a delivery service', () => {
         const courier = await firm.hire('Ana');
         const order = await courier.order('Order 8');
         await courier.at(900);
-        const page = await open(order.url, { reducedMotion });
+        const page = await browser.newPage({ reducedMotion });
+        await page.clock.install();
+        await page.goto(order.url);
         await courierOn(page).waitFor();
         // Each place at which the courier is drawn, in metres from the door, by the scale of the circle around it.
         await page.evaluate(() => {
@@ -108,7 +109,12 @@ describeInBrowser('the pages of a delivery service', () => {
         });
         const drawn = () => page.evaluate(() => (window as any).drawn as number[]);
 
+        // The test draws the first frames, since a page that stalls would skip the whole glide.
+        await page.clock.pauseAt(Date.now() + 10_000);
         await courier.at(500);
+        await sees(page, '0.3 mi away');
+        await page.clock.runFor(400);
+        await page.clock.resume();
         await expect.poll(async () => (await drawn()).at(-1)).toBe(500);
         const steps = await drawn();
         const between = steps.filter((meters) => meters > 500 && meters < 900);
@@ -127,8 +133,9 @@ describeInBrowser('the pages of a delivery service', () => {
       const order = await courier.order('Order 9');
       await courier.at(900);
       const pages: Page[] = [];
+      const timezoneId = zoneAtNoon();
       for (const days of [-3, 3]) {
-        const page = await browser.newPage({ timezoneId: 'UTC' });
+        const page = await browser.newPage({ timezoneId });
         await page.clock.setSystemTime(Date.now() + days * 86_400_000);
         await page.goto(order.url);
         await courierOn(page).waitFor();
@@ -138,9 +145,8 @@ describeInBrowser('the pages of a delivery service', () => {
       }
       for (const [words, due] of [['Due', inMinutes(3)] as const, ['Was due', inMinutes(-3)] as const]) {
         await firm.admin.updateTracking(order.session_id, { eta_at: due });
-        const isToday = Math.floor(due / 86_400) === Math.floor(Date.now() / 86_400_000);
-        const expected = new RegExp(`^${words} ${isToday ? '' : '.*'}${clockTime(due)}$`);
-        for (const page of pages) await expect.poll(() => arrivalOn(page)).toMatch(expected);
+        const expected = `${words} ${clockTime(due, timezoneId)}`;
+        for (const page of pages) await expect.poll(() => arrivalOn(page)).toBe(expected);
       }
     });
 
@@ -213,16 +219,16 @@ describeInBrowser('the pages of a delivery service', () => {
 
       const target = row(page, 'Order 2');
       await target.hover();
+      const lift = await press(page);
       const before = await target.boundingBox();
       await Promise.all([
         firm.admin.endTracking(first.session_id),
         firm.admin.updateTracking(second.session_id, { eta_at: inMinutes(1), label: `Order 2 ${'long '.repeat(15)}` }),
       ]);
-      await page.mouse.down();
       await refresh(page);
       await sees(page, '1 late');
       expect(await target.boundingBox()).toEqual(before);
-      await page.mouse.up();
+      await lift();
       await expect.poll(async () => (await names(page))[0]).toBe('Bo');
       expect(await page.locator('.lines [aria-pressed="true"]').textContent()).toContain('Order 2');
     });
