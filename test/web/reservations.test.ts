@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core';
 import { beforeAll, expect, it } from 'vitest';
 import { succeeds, type User, useSharedRuntime } from '../support/index.ts';
 import { button, confirm, describeInBrowser, sees, useBrowser } from './browser.ts';
-import { addZone, inMinutes, loseStateChanges, signInAs } from './demo-page.ts';
+import { addZone, headerSays, inMinutes, loseStateChanges, signInAs } from './demo-page.ts';
 
 describeInBrowser('reservations on the page', () => {
   const app = useSharedRuntime();
@@ -15,12 +15,25 @@ describeInBrowser('reservations on the page', () => {
     succeeds(user.post('/v1/reservations', { zone_id: 'Lot', reservation_id, ends_at }));
   const move = (user: User, id: string, ends_at: number) => succeeds(user.patch(`/v1/reservations/${id}`, { ends_at }));
 
+  /** Brings forward the reminders that are queued for this time. */
+  function remindNow(epochSeconds: number) {
+    const { queues } = app.runtime;
+    for (const { id, queue, body } of queues.pending()) {
+      const timer = JSON.parse(body);
+      if (timer.job?.kind !== 'remind' || timer.dueAt !== epochSeconds * 1000) continue;
+      queues.delete(id);
+      queues.send(queue, JSON.stringify({ ...timer, dueAt: Date.now() }));
+    }
+  }
+
   it.each([60, 90])('books once when Reserve is tried again, for %d minutes, after a lost reply', async (minutes) => {
     const ana = await app.user('Ana');
     const page = await browser.newPage();
     // The device's clock is two hours slow.
     await page.clock.setSystemTime(Date.now() - 7_200_000);
     await signInAs(page, app, ana, 'Zones');
+    // Once it is connected, the page has the server's time.
+    await headerSays(page, 'Hidden');
     await page.getByRole('button', { name: 'Lot' }).click();
     // The list may still be loading from the same path, and it is not that reply which is to be lost.
     let posts = 0;
@@ -65,7 +78,11 @@ describeInBrowser('reservations on the page', () => {
       expect.poll(() => reminders(page)).toEqual([expect.stringContaining(` ${minutes} minutes`)]);
     const showsNone = () => expect.poll(() => reminders(page)).toEqual([]);
     async function remindAt(minutes: number) {
-      await move(ana, 'a', inMinutes(minutes) + 3);
+      // A reminder whose time has passed when the request arrives is never set, so this one is well ahead.
+      const dueAt = inMinutes(0) + 20;
+      await move(ana, 'a', dueAt + minutes * 60);
+      await sees(page, new RegExp(`^${minutes} min left`));
+      remindNow(dueAt);
       await shows(minutes);
     }
 
