@@ -310,7 +310,7 @@ describeInBrowser('the app', () => {
     await confirm(page, 'Erase trail');
     await sees(page, 'No trail');
     expect((await ana.get('/v1/history')).body.points).toEqual([]);
-    expect((await settingsOf(ana)).history).toBe(false);
+    await expect.poll(async () => (await settingsOf(ana)).history).toBe(false);
   });
 
   it('reserves a nearby zone, and is reminded on the page and by email', async () => {

@@ -87,7 +87,7 @@ describeInBrowser('alerts in the browser', () => {
     await expect.poll(() => isStored(endpoint)).toBe(true);
     await succeeds(ana.delete('/v1/user'));
     await sees(page, 'Your data was erased');
-    expect(await subscribedKey(page)).toBeNull();
+    await expect.poll(() => subscribedKey(page)).toBeNull();
   });
 
   it('leaves erased a user who was erased while it was closed, until they turn alerts on again', async () => {

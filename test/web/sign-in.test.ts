@@ -5,6 +5,7 @@ import { useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { CLIENT_ID, startIssuer } from './mock-issuer.ts';
 import { serveUnderPrefix } from './prefix-proxy.ts';
+import { waitOutSlowIssuer } from './timers.ts';
 
 const PREFIX = '/family/map';
 
@@ -102,6 +103,7 @@ describeInBrowser('signing in with OIDC, under a path prefix', () => {
     await openTab(page, 'Settings');
     expect(await page.getByLabel('The name that friends see').inputValue()).toBe('Ana');
     expect(await stored(page, 'localStorage')).not.toContain('id_token');
+    await waitOutSlowIssuer(page);
     await button(page, 'Sign out').click();
     await button(page, 'Sign in').waitFor();
     expect(requestsTo('/logout')).toEqual([{ path: '/logout', client_id: CLIENT_ID, logout_uri: home }]);

@@ -4,6 +4,7 @@ import { succeeds, useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { signInAs } from './demo-page.ts';
 import { CLIENT_ID, startIssuer } from './mock-issuer.ts';
+import { waitOutSlowIssuer } from './timers.ts';
 
 const stored = (page: Page) => page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
 
@@ -74,6 +75,7 @@ describeInBrowser('signing out', () => {
     await sees(second.locator('header'), 'Hidden');
     const lastSocket = await socket;
 
+    await waitOutSlowIssuer(first);
     await signOut(first);
     for (const tab of [second, first]) {
       await button(tab, 'Sign in').waitFor();
