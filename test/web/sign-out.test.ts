@@ -4,7 +4,7 @@ import { succeeds, useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { signInAs } from './demo-page.ts';
 import { CLIENT_ID, startIssuer } from './mock-issuer.ts';
-import { waitOutSlowIssuer } from './timers.ts';
+import { holdTimeouts, waitOutSlowIssuer } from './timers.ts';
 
 const stored = (page: Page) => page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
 
@@ -113,6 +113,31 @@ describeInBrowser('signing out', () => {
     expect((await renewed).status()).toBe(200);
     await second.evaluate(() => navigator.locks.request('nearby-friends:renewal', () => {}));
     expect(await stored(second)).not.toContain('token');
+  });
+
+  it('keeps the tokens that another tab stored while the issuer was refusing the old ones', async () => {
+    const first = await newBrowser('none');
+    const second = await newTab(first);
+    await button(second, 'Sign in').waitFor();
+    issuer.lifetimeSeconds = 50;
+    await signIn(first, true);
+    // The renewal must not time out while the other tab signs in.
+    await holdTimeouts(first, 10_000);
+    Object.assign(issuer, { hangsOn: ['/token'], requests: [] });
+    await openTab(first, 'Trail');
+    await expect.poll(() => requestsTo('/token')).toHaveLength(1);
+
+    issuer.refreshTokens.clear();
+    Object.assign(issuer, { hangsOn: [], lifetimeSeconds: 3600 });
+    await signIn(second, true);
+    const renewed = [...issuer.refreshTokens][0];
+    await expect.poll(() => stored(first)).toContain(renewed);
+    const refused = first.waitForResponse('**/token');
+    issuer.answerLate();
+    expect((await refused).status()).toBe(400);
+    await first.evaluate(() => navigator.locks.request('nearby-friends:renewal', () => {}));
+    expect(await stored(first)).toContain(renewed);
+    for (const tab of [first, second]) await sees(tab.locator('header'), 'Hidden');
   });
 
   it('signs out a tab that was on another page at the time', async () => {

@@ -46,7 +46,9 @@ function accountOf(userId: string, issuer: Issuer, visit: Visit): Account {
     } catch (error) {
       if (!(error instanceof ErrorResponse && error.error === 'invalid_grant')) issuerIsAway(error);
     }
-    if (current()) await manager.removeUser();
+    // Another tab may have stored newer tokens meanwhile, and the refusal says nothing about those.
+    const stored = current();
+    if (stored && stored.refresh_token === user.refresh_token) await manager.removeUser();
   }
 
   async function token({ refresh }: { refresh: boolean }): Promise<string> {
