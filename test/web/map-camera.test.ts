@@ -1,9 +1,11 @@
 import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
-import { north, update } from '../e2e/places.ts';
-import { useRuntime } from '../support/index.ts';
+import { HOME, north, update } from '../e2e/places.ts';
+import { succeeds, useRuntime } from '../support/index.ts';
 import { button, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
+import { circleOf, openPage } from './circle.ts';
 import { centerOf, DEMO_USERS, openMap, placeOf, SMALL_PHONE, touch, userAmong } from './crowd.ts';
+import { signInAs } from './demo-page.ts';
 import { STREET_COLOR, useStreets } from './streets.ts';
 import { press } from './timers.ts';
 
@@ -171,6 +173,43 @@ describeInBrowser("the map's camera", () => {
     await openTab(page, 'Nearby');
     await sees(page, 'You took Ana off your map.');
     expect(await page.getByRole('tabpanel').innerText()).not.toContain('is sharing');
+  });
+
+  /** Opens a circle while MapLibre is still on its way. `loadMap` lets it arrive. */
+  async function openBeforeMap() {
+    const me = await app.user('Me');
+    const { path } = await circleOf('Family', me);
+    const page = await browser.newPage(SMALL);
+    let loadMap = () => {};
+    const allowed = new Promise<void>((resolve) => (loadMap = resolve));
+    await page.route('**/maplibre-gl-*.js', (route) => allowed.then(() => route.fallback()));
+    await signInAs(page, app, me);
+    await openPage(page, 'Places');
+    await sees(page.locator('.scale'), / ft$/);
+    expect(await page.locator('canvas').count()).toBe(0);
+    return { page, loadMap, places: async () => (await succeeds(me.get(path))).places };
+  }
+
+  it("stays where it is when MapLibre arrives in a new place's editor", async () => {
+    const { page, loadMap, places } = await openBeforeMap();
+    await button(page, 'Add a place').click();
+    await page.getByLabel('Name').fill('School');
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+    loadMap();
+    await page.locator('.spot-picker').waitFor();
+    await page.locator('canvas').press('Enter');
+    await button(page, 'Save the place').click();
+    await expect.poll(places).toHaveLength(1);
+    expect(await places()).toMatchObject([{ lat: expect.closeTo(HOME.lat, 2), lng: expect.closeTo(HOME.lng, 2) }]);
+  });
+
+  it('keeps a zoom that was chosen before MapLibre arrived', async () => {
+    const { page, loadMap } = await openBeforeMap();
+    await button(page, 'Zoom in').click();
+    const scale = await page.locator('.scale').innerText();
+    loadMap();
+    await page.locator('.me').waitFor({ state: 'attached' });
+    expect(await page.locator('.scale').innerText()).toBe(scale);
   });
 
   it('still shows, frames and zooms on friends without WebGL', async () => {

@@ -63,6 +63,8 @@ export function useCamera(element: RefObject<HTMLElement | null>, map: MapLibreM
       if (originalEvent) Object.assign(now, { steered: true, target: moved });
       setCamera(moved);
     });
+    // MapLibre starts at its own camera, and there may be no frame to bring it here.
+    if (map) moveTo(now.target, 0);
   }, [map]);
 
   useLayoutEffect(() => {
