@@ -44,6 +44,18 @@ export async function doubleTap(target: Locator, afterFirstTap = () => {}) {
   await release();
 }
 
+/** A double tap whose second half lands on `successor`, 300 ms after the first has brought it up. */
+export async function doubleTapOnto(target: Locator, successor: Locator) {
+  const page = target.page();
+  const release = await holdTimeouts(page, DOUBLE_TAP_MS, { from: 'pointerdown' });
+  await target.tap();
+  await successor.waitFor();
+  await page.evaluate((ms) => new Promise((resolve) => setTimeout(resolve, ms)), DOUBLE_TAP_MS);
+  // A finger doesn't wait until the button takes taps.
+  await successor.tap({ force: true });
+  await release();
+}
+
 /** Adds a zone a little north of where a demo user's marker starts. */
 export async function addZone(app: App, id: string) {
   const ring = [0, 1, 1, 0, 0].map((east, index) => [

@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { succeeds, type User, useSharedRuntime } from '../support/index.ts';
 import { button, confirm, describeInBrowser, sees, useBrowser } from './browser.ts';
-import { addZone, doubleTap, inMinutes, PHONE, signInAs } from './demo-page.ts';
+import { addZone, doubleTap, doubleTapOnto, inMinutes, PHONE, signInAs } from './demo-page.ts';
 import { holdTimeouts, press } from './timers.ts';
 
 describeInBrowser('taps', () => {
@@ -111,16 +111,27 @@ describeInBrowser('taps', () => {
     ]);
   });
 
-  it('stays paused after a double tap, and asks before an arrow key ends my links', async () => {
+  it('stays paused after a double tap', async () => {
+    const ana = await app.user('Ana');
+    // With a friend or a link, pausing would change the list above, whose guard would stand in for the button's own.
+    await ana.optIn({ mode: 'close_friends' });
+    const page = await open(ana, 'Settings');
+    await sees(page, 'You have marked no friend as close.');
+    const resume = button(page, 'Resume');
+    await doubleTapOnto(button(page, 'Pause for 24 h'), resume);
+    // A tap that was taken leaves Resume busy, and then gone.
+    expect(await resume.evaluateAll((all) => all.map((it) => it.ariaDisabled))).toEqual(['false']);
+    await resume.click({ trial: true });
+    await app.idle();
+    expect((await read(ana, '/v1/user/privacy-settings')).paused_until).not.toBeNull();
+  });
+
+  it('asks before an arrow key ends my links', async () => {
     const ana = await app.user('Ana');
     await ana.optIn({ mode: 'close_friends' });
     await succeeds(ana.post('/v1/share', {}));
     const page = await open(ana, 'Settings');
-    await doubleTap(button(page, 'Pause for 24 h'));
-    await button(page, 'Resume').click({ trial: true });
-    await app.idle();
-    expect((await read(ana, '/v1/user/privacy-settings')).paused_until).not.toBeNull();
-
+    await sees(page, 'Anyone with this link');
     await page.getByLabel('Close friends').press('ArrowDown');
     await sees(page.getByRole('dialog'), 'your links end for good');
     await confirm(page, 'Cancel');
