@@ -8,6 +8,7 @@ import type { Account, Visit } from './sign-in/account.ts';
 import { chooseDemoUser, demoAccount, findDemoIssuer } from './sign-in/demo.ts';
 import { forgetErasure } from './sign-in/farewell.ts';
 import { DemoPicker, NoSignIn, SignInScreen } from './sign-in/screens.tsx';
+import { fetchNotingTime } from './state/clock.ts';
 import { Notice, Splash } from './ui/blocks.tsx';
 import { Button } from './ui/controls.tsx';
 import { messageOf } from './ui/errors.ts';
@@ -25,7 +26,12 @@ const Failure = ({ text, retry, account }: { text: string; retry(): unknown; acc
 );
 
 async function homeScreen(config: PublicConfig, signedIn: Account, retry: () => unknown) {
-  const client = createClient({ url: HOME_URL, websocketUrl: config.websocket_url, token: signedIn.token });
+  const client = createClient({
+    url: HOME_URL,
+    websocketUrl: config.websocket_url,
+    token: signedIn.token,
+    fetch: fetchNotingTime,
+  });
   const account = endingPushOnSignOut(signedIn);
   forgetErasure();
   try {

@@ -1,8 +1,9 @@
 import type { Page } from 'playwright-core';
 import { beforeAll, expect, it } from 'vitest';
 import { succeeds, type User, useSharedRuntime } from '../support/index.ts';
-import { button, confirm, describeInBrowser, sees, useBrowser } from './browser.ts';
+import { button, confirm, describeInBrowser, openTab, sees, useBrowser } from './browser.ts';
 import { addZone, headerSays, inMinutes, loseStateChanges, signInAs } from './demo-page.ts';
+import { holdTimeouts } from './timers.ts';
 
 describeInBrowser('reservations on the page', () => {
   const app = useSharedRuntime();
@@ -32,7 +33,6 @@ describeInBrowser('reservations on the page', () => {
     // The device's clock is two hours slow.
     await page.clock.setSystemTime(Date.now() - 7_200_000);
     await signInAs(page, app, ana, 'Zones');
-    // Once it is connected, the page has the server's time.
     await headerSays(page, 'Hidden');
     await page.getByRole('button', { name: 'Lot' }).click();
     // The list may still be loading from the same path, and it is not that reply which is to be lost.
@@ -48,6 +48,63 @@ describeInBrowser('reservations on the page', () => {
     const booked = await reservationsOf(ana);
     expect(booked).toHaveLength(1);
     expect(Math.abs(booked[0].ends_at - inMinutes(minutes))).toBeLessThan(60);
+  });
+
+  it("books and pauses by the server's clock while the socket has said nothing", async () => {
+    const ana = await app.user('Ana');
+    await ana.optIn();
+    const page = await browser.newPage();
+    // The device's clock is two hours fast.
+    await page.clock.setSystemTime(Date.now() + 7_200_000);
+    await page.routeWebSocket(/token=/, () => {});
+    await signInAs(page, app, ana, 'Zones');
+    await page.getByRole('button', { name: 'Lot' }).click();
+    await button(page, 'Reserve').click();
+    await sees(page, 'Reserved until');
+    const [{ ends_at }] = await reservationsOf(ana);
+    expect(Math.abs(ends_at - inMinutes(60))).toBeLessThan(60);
+    await sees(page, /^(1 h|5\d min) left/);
+
+    await openTab(page, 'Settings');
+    await button(page, 'Pause for 1 h').click();
+    await button(page, 'Resume').waitFor();
+    const { paused_until } = await succeeds(ana.get('/v1/user/privacy-settings'));
+    expect(Math.abs(paused_until - inMinutes(60))).toBeLessThan(60);
+  });
+
+  it('keeps a reminder when a list that was read before the move arrives after it', async () => {
+    const ana = await app.user('Ana');
+    await reserve(ana, 'a', inMinutes(60));
+    const page = await signInAs(await browser.newPage(), app, ana, 'Zones');
+    await headerSays(page, 'Hidden');
+    await sees(page, /(1 h|min) left/);
+    // The reads that are held back must not time out.
+    await holdTimeouts(page, 5000);
+    const replies: (() => Promise<void>)[] = [];
+    let isSlow = true;
+    await page.route('**/v1/reservations', async (route) => {
+      const response = await route.fetch();
+      replies.push(() => route.fulfill({ response }));
+      if (!isSlow) await replies.pop()!();
+    });
+    await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    await expect.poll(() => replies.length).toBeGreaterThan(0);
+    const [sendOldList] = replies.splice(0, 1);
+
+    const dueAt = inMinutes(10);
+    await move(ana, 'a', dueAt + 15 * 60);
+    await app.idle();
+    remindNow(dueAt);
+    await expect.poll(() => reminders(page)).toHaveLength(1);
+    const arrived = page.waitForEvent('requestfinished', (request) => request.url().endsWith('/v1/reservations'));
+    await sendOldList();
+    await arrived;
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    isSlow = false;
+    for (const send of replies.splice(0)) await send();
+    await sees(page, /^2\d min left/);
+    expect(await reminders(page)).toHaveLength(1);
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
   });
 
   it('adds to the end that another device has set, and says so if it has ended there', async () => {

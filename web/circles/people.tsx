@@ -3,6 +3,7 @@ import { useRaise } from '../drawer.tsx';
 import { metersBetween } from '../map/camera.ts';
 import { useSelection } from '../map/selection.ts';
 import type { MyCircle } from '../state/circles.ts';
+import { serverNow } from '../state/clock.ts';
 import { useMe } from '../state/me.ts';
 import { Avatar, Titled } from '../ui/blocks.tsx';
 import { IconButton } from '../ui/controls.tsx';
@@ -47,7 +48,7 @@ function MemberRow({ circle, member, onTrail }: { circle: MyCircle; member: Circ
                 ? `${formatDistance(metersBetween(position.place, location), units, location)} away`
                 : 'On the map')}
           </bdi>
-          {describeFix(location, session.serverNow() / 1000)}
+          {describeFix(location, serverNow(session) / 1000)}
         </Titled>
       </button>
       {config.history_hours > 0 && !location.approximate && (

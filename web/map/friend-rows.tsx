@@ -1,3 +1,4 @@
+import { serverNow } from '../state/clock.ts';
 import { useMe } from '../state/me.ts';
 import { Avatar, Titled } from '../ui/blocks.tsx';
 import { formatAgo, formatDistance } from '../ui/format.ts';
@@ -30,7 +31,7 @@ export function FriendRows(props: { label: string; friends: ListedFriend[]; onCh
             <Avatar id={id} name={friend.friend_name} />
             <Titled title={friend.friend_name}>
               {friend.stale && 'Offline, last seen '}
-              {formatAgo(friend.last_updated, session.serverNow() / 1000)}
+              {formatAgo(friend.last_updated, serverNow(session) / 1000)}
               {isPlaced(friend) ? friend.approximate && ' · approximate' : ' · distance only'}
             </Titled>
             <span class="figure">{distanceOf(friend)}</span>

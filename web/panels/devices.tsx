@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { CreatedDevice, Device, DeviceKind } from '../../client/index.ts';
+import { serverNow } from '../state/clock.ts';
 import { useMe } from '../state/me.ts';
 import { LoadedRows, Section, Titled } from '../ui/blocks.tsx';
 import { Form, NameField, type ReadField, SelectField, Switch } from '../ui/controls.tsx';
@@ -44,7 +45,7 @@ function DeviceRow({ device }: { device: Device }) {
   const { client, session, write } = useMe();
   const { device_id: id, name, kind, last_seen_at } = device;
   useEverySecond();
-  const seen = last_seen_at ? `seen ${formatAgo(last_seen_at, session.serverNow() / 1000)}` : 'not heard from yet';
+  const seen = last_seen_at ? `seen ${formatAgo(last_seen_at, serverNow(session) / 1000)}` : 'not heard from yet';
   const trouble = troubleOf(device);
   const apply = (change: Promise<unknown>) => write(['devices', 'location'], change);
 

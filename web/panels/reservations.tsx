@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Reservation } from '../../client/index.ts';
+import { serverNow } from '../state/clock.ts';
 import { useMe } from '../state/me.ts';
 import { ListSection, Titled } from '../ui/blocks.tsx';
 import { Button, Field, Form, type ReadField } from '../ui/controls.tsx';
@@ -15,7 +16,7 @@ const MAX_MINUTES = 30 * 24 * 60;
 function ReservationRow({ reservation: { reservation_id: id, zone_name, ends_at } }: { reservation: Reservation }) {
   const { config, session, extendReservation, endReservation } = useMe();
   useEverySecond();
-  const secondsLeft = ends_at - session.serverNow() / 1000;
+  const secondsLeft = ends_at - serverNow(session) / 1000;
   return (
     <div class="row">
       <Titled title={zone_name}>

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { isSure } from '../state/audiences.ts';
+import { serverNow } from '../state/clock.ts';
 import { useMe } from '../state/me.ts';
 import { Section, Titled } from '../ui/blocks.tsx';
 import { Button, Choices, NumberSelect, Switch } from '../ui/controls.tsx';
@@ -30,7 +31,7 @@ function Pause() {
   // "Resume" takes the place of the button that was just tapped.
   useSettling(isPaused);
   const pause = (hours: number) =>
-    changeSettings({ paused_until: Math.round(session.serverNow() / 1000) + hours * 3600 });
+    changeSettings({ paused_until: Math.round(serverNow(session) / 1000) + hours * 3600 });
   return (
     <div class="row">
       <Titled title={isPaused ? 'Paused' : 'Pause'}>

@@ -2,6 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { HistoryPoint } from '../../client/index.ts';
 import { TrailLine } from '../map/shapes.tsx';
+import { serverNow } from '../state/clock.ts';
 import { useMe, useScene } from '../state/me.ts';
 import { Notice, Titled, WhenLoaded } from '../ui/blocks.tsx';
 import { formatTime, plural } from '../ui/format.ts';
@@ -95,7 +96,7 @@ export function TrailByDay(props: Source & { title: string; version?: number; ch
   const { title, version, children, ...source } = props;
   const { config, session } = useMe();
   const [chosen, choose] = useState<string>();
-  const periods = periodsOf(config.history_hours, session.serverNow());
+  const periods = periodsOf(config.history_hours, serverNow(session));
   const period = periods.find(({ name }) => name === chosen) ?? periods[0];
   return (
     <>

@@ -10,6 +10,7 @@ import { type Loaded, useObserved, useWatched } from '../ui/hooks.ts';
 import { toast } from '../ui/toasts.tsx';
 import { chosenUnits } from '../ui/units.ts';
 import { type MyCircle, useCircles } from './circles.ts';
+import { serverNow } from './clock.ts';
 import { isWithinHours } from './hours.ts';
 import { useSession, useSessionEvent } from './live.ts';
 import { namedCircle, namedFriends, namedNearby, namesIn } from './names.ts';
@@ -35,9 +36,9 @@ interface Scene extends Frame {
   showsEveryone?: boolean;
 }
 
-/** A list without what has ended by the server's clock. A loaded nearby list shows that the session has that clock. */
+/** A list without what has ended by the server's clock. It waits for the nearby list, which brings the exact time. */
 function useUnended<Item>(session: Session, list: Loaded<Item[]>, endSeconds: (item: Item) => number): Loaded<Item[]> {
-  const hasEnded = (item: Item) => session.nearby.get().loaded && endSeconds(item) <= session.serverNow() / 1000;
+  const hasEnded = (item: Item) => session.nearby.get().loaded && endSeconds(item) <= serverNow(session) / 1000;
   const unended = () => list.value?.filter((item) => !hasEnded(item));
   const count = useWatched(() => unended()?.length);
   return useMemo(() => ({ ...list, value: unended() }), [list, count]);
@@ -86,8 +87,8 @@ export function useMeState(start: SignedIn) {
   // Nothing is pushed when a time passes, so these follow the server's clock.
   const links = useUnended(session, stored.links, (link) => link.expires_at);
   const reservations = useUnended(session, stored.reservations, (reservation) => reservation.ends_at);
-  const isPaused = useWatched(() => (settings.paused_until ?? 0) > session.serverNow() / 1000);
-  const isInHours = useWatched(() => !settings.schedule || isWithinHours(settings.schedule, session.serverNow()));
+  const isPaused = useWatched(() => (settings.paused_until ?? 0) > serverNow(session) / 1000);
+  const isInHours = useWatched(() => !settings.schedule || isWithinHours(settings.schedule, serverNow(session)));
   useReminders(session, stored.reservations);
 
   const hasLinks = Boolean(links.value?.length);

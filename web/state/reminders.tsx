@@ -3,9 +3,10 @@ import type { Reservation, Session } from '../../client/index.ts';
 import { formatTime, plural } from '../ui/format.ts';
 import { type Loaded, useEverySecond, useInterval } from '../ui/hooks.ts';
 import { dismiss, remind } from '../ui/toasts.tsx';
+import { serverNow } from './clock.ts';
 import { useSessionEvent } from './live.ts';
 
-const secondsLeft = (session: Session, { ends_at }: Reservation) => ends_at - session.serverNow() / 1000;
+const secondsLeft = (session: Session, { ends_at }: Reservation) => ends_at - serverNow(session) / 1000;
 
 function Countdown({ session, reservation }: { session: Session; reservation: Reservation }) {
   useEverySecond();
@@ -33,7 +34,8 @@ export function useReminders(session: Session, list: Loaded<Reservation[]>): voi
   useSessionEvent(session, 'reminder', (reminded) => {
     shown.set(reminded.reservation_id, reminded);
     remind(reminded.reservation_id, <Countdown session={session} reservation={reminded} />);
-    list.reload();
+    // A list that was read before the reservation was made or moved would dismiss its reminder.
+    list.invalidate();
   });
 
   useLayoutEffect(() => {

@@ -1,6 +1,7 @@
 import { useRef } from 'preact/hooks';
 import type { Client, Reservation, Session } from '../../client/index.ts';
 import { explain, Problem } from '../ui/errors.ts';
+import { serverNow } from './clock.ts';
 import type { MyStore } from './store.ts';
 
 const HAS_ENDED = 'That reservation has already ended.';
@@ -19,7 +20,7 @@ export function useReservationChanges(client: Client, session: Session, { write 
     if (booked && earlier.minutes === minutes) return booked;
 
     const reservation_id = earlier?.id ?? crypto.randomUUID();
-    const ends_at = Math.floor(session.serverNow() / 1000 + minutes * 60);
+    const ends_at = Math.floor(serverNow(session) / 1000 + minutes * 60);
     if (booked) return client.moveReservation(reservation_id, ends_at);
     unanswered.set(zone_id, { id: reservation_id, minutes });
     return client.reserve({ zone_id, ends_at, reservation_id });

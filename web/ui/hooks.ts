@@ -49,18 +49,25 @@ export interface Loaded<Value> {
   value?: Value;
   error?: string;
   reload(): Promise<void>;
+  /** `reload`, after news that the loads under way are too old to know of. What they bring is dropped. */
+  invalidate(): Promise<void>;
 }
 
 /** One thing that is read from the server. Its last value stays while it is read again, and if that fails. */
 export class Loader<Value> extends Store<Loaded<Value>> {
   private started = 0;
-  private shown = 0;
+  private oldestWanted = 0;
 
   constructor(
     private readonly load: () => Promise<Value>,
     value?: Value,
   ) {
-    super({ value, reload: () => this.reload() });
+    super({ value, reload: () => this.reload(), invalidate: () => this.invalidate() });
+  }
+
+  private invalidate(): Promise<void> {
+    this.oldestWanted = this.started + 1;
+    return this.reload();
   }
 
   /** Never fails. Loads may overlap, so that one which hangs holds up no other, and the one that started last stands. */
@@ -70,8 +77,8 @@ export class Loader<Value> extends Store<Loaded<Value>> {
       (value) => ({ value, error: undefined }),
       (error) => ({ error: messageOf(error) }),
     );
-    if (round < this.shown) return;
-    this.shown = round;
+    if (round < this.oldestWanted) return;
+    this.oldestWanted = round;
     this.set({ ...this.get(), ...outcome });
   }
 }
