@@ -14,11 +14,19 @@ import { Testbed } from './testbed.ts';
 const APART = { servers: 40, placement: 'apart', updatesPerSecond: 150, seconds: 16 } as const;
 const SPREAD = { servers: 200, placement: 'random', updatesPerSecond: 50, seconds: 16 } as const;
 const ALONE = { servers: GROUP_SIZE, placement: 'alone', updatesPerSecond: 40, seconds: 16 } as const;
+/** Ours can play this too. A node that wakes for each command uses more CPU on it than one as busy as the prices assume. */
+const ALONE_AND_BUSY = { ...ALONE, updatesPerSecond: APART.updatesPerSecond };
 /** So many that most of an update's reads go to a shard of their own, as they do in a large deployment. */
 const WIDE_SHARDS = 48;
 
 /** `repeats` are all the plays of our design, from the least CPU to the most. `ours` is their median. */
-type Compared = Record<ServerDesign, Played> & { repeats: Played[] };
+type Repeated = { ours: Played; repeats: Played[] };
+type Compared = Record<ServerDesign, Played> & Repeated;
+
+function withMedian(plays: Played[]): Repeated {
+  const repeats = plays.toSorted((a, b) => cpuMsOf(a.withVisit) - cpuMsOf(b.withVisit));
+  return { ours: repeats[Math.floor(repeats.length / 2)] as Played, repeats };
+}
 
 /** CPU times on a shared host vary from minute to minute, so ours is played before, between and after the baselines. */
 async function compare(testbed: Testbed, scene: Omit<Scene, 'design' | 'users'>): Promise<Compared> {
@@ -28,8 +36,7 @@ async function compare(testbed: Testbed, scene: Omit<Scene, 'design' | 'users'>)
   repeats.push(await playing('ours'));
   const tuned = await playing('tuned');
   repeats.push(await playing('ours'));
-  repeats.sort((a, b) => cpuMsOf(a.withVisit) - cpuMsOf(b.withVisit));
-  return { textbook, tuned, ours: repeats[1] as Played, repeats };
+  return { textbook, tuned, ...withMedian(repeats) };
 }
 
 /** Each is a heading, and what was played under it. */
@@ -97,24 +104,26 @@ const loadTable = (loads: Played[]) =>
     ]),
   );
 
-function comparisonTargets({ textbook, tuned, ours, repeats }: Compared) {
+const headingOf = ({ scene }: Played) => `${scene.servers} servers, ${scene.updatesPerSecond} updates a second`;
+
+function costTarget({ ours, repeats }: Repeated) {
   const dollarsOf = ({ withVisit }: Played) => total(serverCostParts(withVisit));
   const [least, most] = [Math.min, Math.max].map((pick) => fixed(pick(...repeats.map(dollarsOf)), 2));
+  return atMost(
+    `Dollars for a million updates on ${headingOf(ours)} (the aim is 0.40)`,
+    dollarsOf(ours),
+    0.75,
+    `${fixed(dollarsOf(ours), 2)} (${least} to ${most})`,
+  );
+}
+
+function cpuTargets({ textbook, tuned, ours }: Compared) {
   const [mine, on] = [cpuMsOf(ours.withVisit), `${ours.scene.servers} servers`];
   const against = (name: string, other: Played, bound: number) => {
     const theirs = cpuMsOf(other.withVisit);
     return atMost(`CPU for an update on ${on}: ours / ${name}`, mine / theirs, bound, ratio(mine, theirs, ' ms', 2));
   };
-  return [
-    against('textbook', textbook, 0.5),
-    against('tuned (an aim)', tuned, 1),
-    atMost(
-      `Dollars for a million updates on ${on} (the aim is 0.40)`,
-      dollarsOf(ours),
-      0.75,
-      `${fixed(dollarsOf(ours), 2)} (${least} to ${most})`,
-    ),
-  ];
+  return [against('textbook', textbook, 0.5), against('tuned (an aim)', tuned, 1)];
 }
 
 function loadTargets(few: Played, many: Played) {
@@ -149,9 +158,11 @@ export async function servers({ sockets, rounds }: { sockets: number; rounds: nu
     { shards: WIDE_SHARDS },
   );
 
-  const [comparisons, few, many] = await Testbed.during(async (testbed) => {
+  const [comparisons, busy, few, many] = await Testbed.during(async (testbed) => {
     await testbed.enrol(crowdOf(GROUP_SIZE));
     const comparisons = [await compare(testbed, APART), await compare(testbed, SPREAD), await compare(testbed, ALONE)];
+    const playBusy = () => play(testbed, { ...ALONE_AND_BUSY, design: 'ours', users: GROUP_SIZE });
+    const busy = withMedian([await playBusy(), await playBusy(), await playBusy()]);
     // Both loads have the same rate, so that only the number of users differs.
     const load = {
       design: 'ours',
@@ -165,7 +176,7 @@ export async function servers({ sockets, rounds }: { sockets: number; rounds: nu
     const few = await play(testbed, { ...load, users: tenth, seconds: UPDATE_SECONDS });
     await testbed.enrol(crowdOf(sockets));
     const many = await play(testbed, { ...load, users: sockets, seconds: rounds * UPDATE_SECONDS });
-    return [comparisons, few, many] as const;
+    return [comparisons, busy, few, many] as const;
   });
 
   const [{ ours }] = comparisons as [Compared];
@@ -173,21 +184,20 @@ export async function servers({ sockets, rounds }: { sockets: number; rounds: nu
   const round = (_: string, value: unknown) => (typeof value === 'number' ? Number(value.toPrecision(3)) : value);
   await writeFile(MEASURED_FIX_FILE, `${JSON.stringify(measured, round, 2)}\n`);
   const sections: Sections = [
-    ...comparisons.map(({ textbook, tuned, ours }): Sections[number] => [
-      `${ours.scene.servers} servers`,
-      [textbook, tuned, ours],
-    ]),
-    [`${APART.servers} servers, ${WIDE_SHARDS} shards`, [wide]],
+    ...comparisons.map(({ textbook, tuned, ours }): Sections[number] => [headingOf(ours), [textbook, tuned, ours]]),
+    [headingOf(busy.ours), [busy.ours]],
+    [`${headingOf(wide)}, ${WIDE_SHARDS} shards`, [wide]],
   ];
   const all = [
     ...comparisons.flatMap(({ textbook, tuned, repeats }) => [textbook, tuned, ...repeats]),
+    ...busy.repeats,
     wide,
     few,
     many,
   ];
   return {
     blocks: [usageTable(sections), costTable(sections, ours), loadTable([few, many])],
-    targets: [...comparisons.flatMap(comparisonTargets), ...loadTargets(few, many)],
+    targets: [...comparisons.flatMap(cpuTargets), ...[...comparisons, busy].map(costTarget), ...loadTargets(few, many)],
     wrongLists: all.reduce((sum, { wrongLists }) => sum + wrongLists, 0),
   };
 }
