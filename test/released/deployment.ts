@@ -90,13 +90,8 @@ function standInForSnsAndSes() {
     SendEmailCommand: ({ Destination, Content }) =>
       sent.push({ to: Destination.ToAddresses[0], text: Content.Simple.Body.Text.Data }),
   };
-  const clients = [SNSClient, SESv2Client];
-  for (const { prototype } of clients) {
+  for (const { prototype } of [SNSClient, SESv2Client]) {
     prototype.send = async (command: any) => answers[command.constructor.name](command.input);
   }
-  /** The real `send` is inherited, so this uncovers it. */
-  function removeStandIns() {
-    for (const { prototype } of clients) Reflect.deleteProperty(prototype, 'send');
-  }
-  return { sent, deletedPhones, removeStandIns };
+  return { sent, deletedPhones };
 }

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { onTestFinished } from 'vitest';
 import { storeRecords } from '../../lambdas/features/history/store.ts';
 import { decodeBinary, mapValues, openDeployment } from './deployment.ts';
 
@@ -13,8 +12,7 @@ export const fixture = mapValues(
 /** Today's code, just deployed over the fixture: its items stored, its timers queued and its sockets still open. */
 export async function openFixture() {
   const deployment = await openDeployment();
-  const { world, holdSocket, removeStandIns } = deployment;
-  onTestFinished(removeStandIns);
+  const { world, holdSocket } = deployment;
   for (const table of TABLES) await world.tables.stores[table].putMany(fixture[table]);
   world.now = fixture.now;
   world.queued.push(...structuredClone(fixture.queued));
