@@ -49,9 +49,7 @@ it('times out a call that hangs, in the client of every service, and makes it ag
     succeeds(dev.delete('/v1/history')),
     succeeds(owner.post('/v1/reservations', { zone_id: zoneId, ends_at: nowSeconds() + 600 })),
   ]);
-  // A reminder that was due within seconds would be left out if its request were held up, so this one is brought forward.
-  const reminder = app.runtime.queues.pending().find(({ body }) => JSON.parse(body).job?.kind === 'remind')!;
-  Object.assign(reminder, { body: JSON.stringify({ ...JSON.parse(reminder.body), dueAt: 0 }), visibleAtMs: 0 });
+  app.remindNow();
 
   await expect
     .poll(() => app.runtime.outbox.map(({ to }) => to).sort())

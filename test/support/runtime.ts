@@ -58,6 +58,22 @@ export class LocalApp extends App {
     return this.runtime.idle();
   }
 
+  /**
+   * Brings forward the reminders that are queued for a time, by default that of the first. One that was due soon enough
+   * to wait for would never be set if its request were slow.
+   */
+  remindNow(epochMs?: number) {
+    const { queues } = this.runtime;
+    for (const { id, queue, body } of queues.pending()) {
+      const timer = JSON.parse(body);
+      if (timer.job?.kind !== 'remind') continue;
+      epochMs ??= timer.dueAt;
+      if (timer.dueAt !== epochMs) continue;
+      queues.delete(id);
+      queues.send(queue, JSON.stringify({ ...timer, dueAt: Date.now() }));
+    }
+  }
+
   /** Injects a fault until it is removed or the test ends. */
   fault(rule: FaultRule) {
     return this.runtime.faults.add(rule);

@@ -16,17 +16,6 @@ describeInBrowser('reservations on the page', () => {
     succeeds(user.post('/v1/reservations', { zone_id: 'Lot', reservation_id, ends_at }));
   const move = (user: User, id: string, ends_at: number) => succeeds(user.patch(`/v1/reservations/${id}`, { ends_at }));
 
-  /** Brings forward the reminders that are queued for this time. */
-  function remindNow(epochSeconds: number) {
-    const { queues } = app.runtime;
-    for (const { id, queue, body } of queues.pending()) {
-      const timer = JSON.parse(body);
-      if (timer.job?.kind !== 'remind' || timer.dueAt !== epochSeconds * 1000) continue;
-      queues.delete(id);
-      queues.send(queue, JSON.stringify({ ...timer, dueAt: Date.now() }));
-    }
-  }
-
   it.each([60, 90])('books once when Reserve is tried again, for %d minutes, after a lost reply', async (minutes) => {
     const ana = await app.user('Ana');
     const page = await browser.newPage();
@@ -94,7 +83,7 @@ describeInBrowser('reservations on the page', () => {
     const dueAt = inMinutes(10);
     await move(ana, 'a', dueAt + 15 * 60);
     await app.idle();
-    remindNow(dueAt);
+    app.remindNow(dueAt * 1000);
     await expect.poll(() => reminders(page)).toHaveLength(1);
     const arrived = page.waitForEvent('requestfinished', (request) => request.url().endsWith('/v1/reservations'));
     await sendOldList();
@@ -139,7 +128,7 @@ describeInBrowser('reservations on the page', () => {
       const dueAt = inMinutes(0) + 20;
       await move(ana, 'a', dueAt + minutes * 60);
       await sees(page, new RegExp(`^${minutes} min left`));
-      remindNow(dueAt);
+      app.remindNow(dueAt * 1000);
       await shows(minutes);
     }
 

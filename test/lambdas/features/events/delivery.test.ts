@@ -31,14 +31,6 @@ async function retryNow() {
   await app.idle();
 }
 
-/** A reservation that ended soon enough to wait for would get no reminder at all if its request were slow. */
-function makeReminderDue() {
-  const { queues } = app.runtime;
-  const { id, queue, body } = queues.pending().find(({ body }) => JSON.parse(body).job?.kind === 'remind')!;
-  queues.delete(id);
-  queues.send(queue, JSON.stringify({ ...JSON.parse(body), dueAt: 0 }));
-}
-
 it('sends the same event to the webhook and to the bus', async () => {
   let user_id = '';
   const calls = await app.callsDuring(async () => {
@@ -102,7 +94,7 @@ it('holds up no request, reminder or bus while the webhook hangs', async () => {
   await succeeds(admin.post('/v1/admin/zones', LOT));
   await expect.poll(() => hanging.length).toBeGreaterThan(0);
   await succeeds(ana.post('/v1/reservations', { zone_id: 'lot', ends_at: Date.now() / 1000 + 600 }));
-  makeReminderDue();
+  app.remindNow();
 
   await socket.next('reservation_reminder');
   await expect.poll(onBus).toHaveLength(26);
