@@ -3,6 +3,7 @@ import { ServerClock } from '../../client/clock.ts';
 import type { Session } from '../../client/index.ts';
 
 const byReplies = new ServerClock();
+const haveHeardTime = new WeakSet<Session>();
 
 /** `fetch` for the API. It notes the `Date` of each reply, which gives the server's time to within a second. */
 export const fetchNotingTime: typeof fetch = async (...request) => {
@@ -12,5 +13,8 @@ export const fetchNotingTime: typeof fetch = async (...request) => {
   return response;
 };
 
-/** Epoch milliseconds. A loaded nearby list shows that the session has heard the time, which it knows more exactly. */
-export const serverNow = (session: Session) => (session.nearby.get().loaded ? session.serverNow() : byReplies.now());
+/** Epoch milliseconds. Once a session has had a nearby list, it has heard the time, and knows it more exactly. */
+export function serverNow(session: Session): number {
+  if (session.nearby.get().loaded) haveHeardTime.add(session);
+  return haveHeardTime.has(session) ? session.serverNow() : byReplies.now();
+}
