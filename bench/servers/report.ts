@@ -14,7 +14,7 @@ import { Testbed } from './testbed.ts';
 const APART = { servers: 40, placement: 'apart', updatesPerSecond: 150, seconds: 16 } as const;
 const SPREAD = { servers: 200, placement: 'random', updatesPerSecond: 50, seconds: 16 } as const;
 const ALONE = { servers: GROUP_SIZE, placement: 'alone', updatesPerSecond: 40, seconds: 16 } as const;
-/** Ours can play this too. A node that wakes for each command uses more CPU on it than one as busy as the prices assume. */
+/** Only ours can keep up with this rate. At a low one, a node wakes for each command, which overstates its CPU time. */
 const ALONE_AND_BUSY = { ...ALONE, updatesPerSecond: APART.updatesPerSecond };
 /** So many that most of an update's reads go to a shard of their own, as they do in a large deployment. */
 const WIDE_SHARDS = 48;
