@@ -131,7 +131,7 @@ describe.skipIf(lacksValkey()).each([
         ['another set after it', { members, later: new Set(['x']) }, {}],
         ['another set and bytes before it', { earlier: new Set(['x']), bytes: new Uint8Array([1]), members }, {}],
         ['an attribute to fill in', { members }, { setIfMissing: { n: 1 } }],
-        ['a null to fill in', { members, n: null }, { setIfMissing: { n: 1 } }],
+        ['a null that is kept', { members, n: null }, { setIfMissing: { n: 1 } }],
         ['an attribute to replace', { members, n: 0 }, { set: { n: 1 } }],
         ["text that Valkey's JSON parser refuses", { members, text: '\ud800' }, {}],
       ])('does as any other write for an item with %s', async (_, attributes, more) => {
